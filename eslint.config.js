@@ -1,0 +1,99 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import typescript from 'typescript-eslint';
+
+const TESTS = ['**/*.test.ts', '**/*.fixture.ts', 'e2e/**/*.ts'];
+
+/** Core's folders. Each may import only those in later rows. */
+const CORE_LAYERS = [
+  ['manager'],
+  ['controller', 'leader'],
+  ['cache', 'queue'],
+  ['client'],
+  ['transport', 'codec'],
+  ['api'],
+  ['time', 'telemetry'],
+];
+
+const EVERYWHERE = [
+  { regex: '^@kcm/[^/]+/(src|dist)', message: 'Import a package by its name.' },
+  { regex: '^(\\.\\./)+[^.].*/src/', message: 'Import another package by its name.' },
+];
+const ONLY_CORE = {
+  regex: '^@kcm/(?!core$)',
+  message: 'A library imports @kcm/core and no other package of ours.',
+};
+
+function forbid(...patterns) {
+  return { 'no-restricted-imports': ['error', { patterns: [...EVERYWHERE, ...patterns] }] };
+}
+
+const coreLayers = CORE_LAYERS.slice(0, -1).flatMap((row, depth) =>
+  row.map((folder) => ({
+    files: [`packages/core/src/${folder}/**`],
+    ignores: TESTS,
+    rules: forbid(ONLY_CORE, {
+      regex: `^\\.\\./(?!(${CORE_LAYERS.slice(depth + 1)
+        .flat()
+        .join('|')})/)`,
+      message: `${folder} may import only the layers below it.`,
+    }),
+  })),
+);
+
+export default defineConfig(
+  { ignores: ['**/dist', '.nx'] },
+  js.configs.recommended,
+  {
+    languageOptions: { globals: globals.node },
+    rules: { eqeqeq: ['error', 'smart'], ...forbid() },
+  },
+  {
+    files: ['**/*.ts'],
+    extends: [typescript.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
+      '@typescript-eslint/switch-exhaustiveness-check': [
+        'error',
+        { considerDefaultExhaustiveForUnions: true },
+      ],
+    },
+  },
+  {
+    files: ['packages/*/src/**'],
+    ignores: TESTS,
+    rules: {
+      ...forbid(ONLY_CORE),
+      'no-console': 'error',
+      'no-restricted-properties': ['error', { object: 'process', property: 'exit' }],
+    },
+  },
+  coreLayers,
+  {
+    files: ['packages/core/src/{time,telemetry}/**'],
+    ignores: TESTS,
+    rules: forbid(ONLY_CORE, {
+      regex: '^\\.\\./(?!(time|telemetry)/)',
+      message: 'time and telemetry serve every layer, and so import none.',
+    }),
+  },
+  {
+    // Tests carry no annotations, so only the rules that catch a test that cannot fail need types.
+    files: TESTS,
+    extends: [typescript.configs.disableTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/no-floating-promises': 'error',
+      '@typescript-eslint/no-misused-promises': 'error',
+      '@typescript-eslint/no-non-null-assertion': 'off',
+      'no-restricted-properties': [
+        'error',
+        ...['it', 'test', 'describe'].map((object) => ({ object, property: 'only' })),
+        { object: 'jest', property: 'retryTimes' },
+      ],
+    },
+  },
+);

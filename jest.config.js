@@ -1,0 +1,12 @@
+export default {
+  testMatch: ['**/*.test.ts'],
+  modulePathIgnorePatterns: ['/dist/', '/\\.nx/'],
+  extensionsToTreatAsEsm: ['.ts'],
+  moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': ['$1.js', '$1.ts'] },
+  transform: {
+    '\\.ts$': ['@swc/jest', { jsc: { parser: { syntax: 'typescript' }, target: 'es2023' } }],
+  },
+  testEnvironmentOptions: { customExportConditions: ['@kcm/source', 'node'] },
+  // A test waits for conditions, each with a limit of its own. This one only catches a hang.
+  testTimeout: 180_000,
+};
