@@ -1,0 +1,44 @@
+import type { Model } from './model.js';
+import { own } from './values.js';
+
+export type Labels = Readonly<Record<string, string>>;
+export type LabelSelector = Model<'V1LabelSelector'>;
+type Requirement = Model<'V1LabelSelectorRequirement'>;
+
+/** Whether `labels` satisfy `selector`. An empty selector matches everything, and an absent one nothing. */
+export function matchesSelector(
+  selector: LabelSelector | undefined,
+  labels: Labels | undefined,
+): boolean {
+  if (!selector) return false;
+  const { matchLabels, matchExpressions } = selector;
+  for (const key in matchLabels) if (own(labels, key) !== matchLabels[key]) return false;
+  return matchExpressions?.every((term) => satisfies(term, own(labels, term.key))) ?? true;
+}
+
+export function isEmptySelector({ matchLabels, matchExpressions }: LabelSelector): boolean {
+  return Object.keys(matchLabels ?? {}).length === 0 && !matchExpressions?.length;
+}
+
+function satisfies({ operator, values = [] }: Requirement, value: string | undefined): boolean {
+  switch (operator) {
+    case 'In':
+      return value !== undefined && values.includes(value);
+    case 'NotIn':
+      return value === undefined || !values.includes(value);
+    case 'Exists':
+      return value !== undefined;
+    case 'DoesNotExist':
+      return value === undefined;
+    case 'Gt':
+      return isInteger(value) && isInteger(values[0]) && BigInt(value) > BigInt(values[0]);
+    case 'Lt':
+      return isInteger(value) && isInteger(values[0]) && BigInt(value) < BigInt(values[0]);
+    default:
+      throw new RangeError(`${JSON.stringify(operator)} is not a label selector operator`);
+  }
+}
+
+function isInteger(text: string | undefined): text is string {
+  return text !== undefined && /^\d+$/.test(text);
+}

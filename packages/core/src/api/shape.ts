@@ -1,0 +1,105 @@
+import { deepEqual, isRecord } from './values.js';
+
+/** Which parts of a value are kept. Lists are transparent: a shape applies to each item. */
+export interface Shape {
+  /** Absent when the whole value is kept. */
+  readonly fields?: ReadonlyMap<string, Shape>;
+  /** Keeps only the list items whose `field` has one of `values`. */
+  readonly where?: { readonly field: string; readonly values: readonly string[] };
+}
+
+export const EVERYTHING: Shape = {};
+
+const STEP = /^(\w+)(?:\[(?:(\w+)=([^\]]+)|([^\]=]+))\])?(?:\.(?=.)|$)/;
+
+/** The shape that keeps the given paths. */
+export function shapeOf(paths: readonly string[]): Shape {
+  return paths.map((path) => shapeOfPath(path, path)).reduce(union);
+}
+
+function shapeOfPath(rest: string, path: string): Shape {
+  if (rest === '') return EVERYTHING;
+  const [step, name, field, value, key] = STEP.exec(rest) ?? [];
+  if (step === undefined || name === undefined) {
+    throw new TypeError(`${JSON.stringify(path)} is not a field path`);
+  }
+  let inner = shapeOfPath(rest.slice(step.length), path);
+  if (key !== undefined) inner = only(key, inner);
+  if (field !== undefined && value !== undefined) {
+    inner = { ...union(inner, only(field, EVERYTHING)), where: { field, values: [value] } };
+  }
+  return only(name, inner);
+}
+
+function only(name: string, inner: Shape): Shape {
+  return { fields: new Map([[name, inner]]) };
+}
+
+/** The shape that keeps whatever either keeps. */
+export function union(a: Shape, b: Shape): Shape {
+  const where =
+    a.where && a.where.field === b.where?.field
+      ? { field: a.where.field, values: [...new Set([...a.where.values, ...b.where.values])] }
+      : undefined;
+  if (!a.fields || !b.fields) return { where };
+  const fields = new Map(a.fields);
+  for (const [name, inner] of b.fields) {
+    const known = fields.get(name);
+    fields.set(name, known ? union(known, inner) : inner);
+  }
+  return { fields, where };
+}
+
+/** Whether `wide` keeps everything that `narrow` does. */
+export function covers(wide: Shape, narrow: Shape): boolean {
+  const { where, fields } = wide;
+  if (where) {
+    if (where.field !== narrow.where?.field) return false;
+    if (!narrow.where.values.every((value) => where.values.includes(value))) return false;
+  }
+  if (!fields) return true;
+  if (!narrow.fields) return false;
+  return [...narrow.fields].every(([name, inner]) => {
+    const kept = fields.get(name);
+    return kept !== undefined && covers(kept, inner);
+  });
+}
+
+/** A copy of `value` with only what `shape` keeps. */
+export function project(shape: Shape, value: unknown): unknown {
+  if (Array.isArray(value)) return itemsIn(shape, value).map((item) => project(shape, item));
+  if (!shape.fields || !isRecord(value)) return value;
+  const kept: Record<string, unknown> = {};
+  for (const [name, inner] of shape.fields) {
+    const field = value[name];
+    if (field != null && Object.hasOwn(value, name)) kept[name] = project(inner, field);
+  }
+  return kept;
+}
+
+/** Whether two values agree on everything that `shape` keeps. */
+export function agree(shape: Shape, a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (!shape.fields && !shape.where) return deepEqual(a, b);
+  // A list or map that another controller's field brought into being is no change to this one.
+  if (Array.isArray(a) || Array.isArray(b)) {
+    const left = itemsIn(shape, a);
+    const right = itemsIn(shape, b);
+    return left.length === right.length && left.every((item, i) => agree(shape, item, right[i]));
+  }
+  if (!shape.fields) return deepEqual(a, b);
+  for (const [name, inner] of shape.fields) {
+    if (!agree(inner, fieldOf(a, name), fieldOf(b, name))) return false;
+  }
+  return true;
+}
+
+function fieldOf(value: unknown, name: string): unknown {
+  return isRecord(value) && Object.hasOwn(value, name) ? value[name] : undefined;
+}
+
+function itemsIn({ where }: Shape, list: unknown): readonly unknown[] {
+  if (!Array.isArray(list)) return [];
+  if (!where) return list;
+  return list.filter((item) => where.values.includes(fieldOf(item, where.field) as string));
+}

@@ -1,0 +1,165 @@
+import type { Draft, KubeObject, ObjectName, WholeObject } from '../api/model.js';
+import type { Resource, View } from '../api/resource.js';
+import { acceptFor, asObject } from '../codec/negotiation.js';
+import { isAbsent } from './errors.js';
+import { pathOf, type Location } from './paths.js';
+import { Reader } from './reader.js';
+import type { RestRequest } from './rest.js';
+
+/** GitOps tools tell a controller's fields from a person's by this name, so it is Go's. */
+const FIELD_MANAGER = 'kube-controller-manager';
+/** The server gives a write up before we do, so that it is not still at work when we look. */
+const WRITE_TIMEOUT_MS = 40_000;
+const SERVER_SHARE_OF_TIMEOUT = 0.85;
+
+const PATCH_TYPES = {
+  merge: 'application/merge-patch+json',
+  strategic: 'application/strategic-merge-patch+json',
+  json: 'application/json-patch+json',
+  apply: 'application/apply-patch+yaml',
+};
+const METHODS = {
+  create: 'POST',
+  update: 'PUT',
+  patch: 'PATCH',
+  delete: 'DELETE',
+  deletecollection: 'DELETE',
+} as const;
+
+export type WriteVerb = keyof typeof METHODS;
+
+export interface PatchOptions {
+  /** Default: `merge`, a JSON merge patch. */
+  readonly type?: keyof typeof PATCH_TYPES;
+  readonly subresource?: string;
+}
+
+export interface DeleteOptions {
+  readonly propagationPolicy?: 'Background' | 'Foreground' | 'Orphan';
+  readonly gracePeriodSeconds?: number;
+  readonly preconditions?: { readonly uid?: string; readonly resourceVersion?: string };
+}
+
+/** Reads and writes, sent as they are. Controllers use `Api`, which also tracks what it wrote. */
+export class Client extends Reader {
+  async create<T extends WholeObject>(resource: Resource<T>, draft: NoInfer<Draft<T>>): Promise<T> {
+    const { apiVersion, kind } = resource;
+    const { namespace } = draft.metadata;
+    if (resource.namespaced && !namespace) throw new TypeError(`a new ${kind} needs a namespace`);
+    const body = { apiVersion, kind, ...draft };
+    return asObject(resource, await this.#write('create', resource, { namespace }, { body }));
+  }
+
+  /** Replaces an object, or its `status` or other subresource of the same type. */
+  async update<T extends WholeObject>(
+    resource: Resource<T>,
+    object: NoInfer<T>,
+    subresource?: string,
+  ): Promise<T> {
+    return asObject(
+      resource,
+      await this.putSubresource(resource, object.metadata, subresource, object),
+    );
+  }
+
+  /** Replaces a subresource that has a type of its own, such as `scale`. */
+  putSubresource(
+    view: View,
+    { namespace, name }: ObjectName,
+    subresource: string | undefined,
+    body: object,
+  ): Promise<unknown> {
+    return this.#write('update', view, { namespace, name, subresource }, { body });
+  }
+
+  /** Posts to a subresource, such as `binding`, `eviction` or `token`. */
+  postSubresource(
+    view: View,
+    { namespace, name }: ObjectName,
+    subresource: string,
+    body: object,
+  ): Promise<unknown> {
+    return this.#write('create', view, { namespace, name, subresource }, { body });
+  }
+
+  async patch<T extends KubeObject>(
+    view: View<T>,
+    { namespace, name }: ObjectName,
+    patch: object,
+    { type = 'merge', subresource }: PatchOptions = {},
+  ): Promise<T> {
+    const request = {
+      body: patch,
+      contentType: PATCH_TYPES[type],
+      accept: acceptFor(view, 'object'),
+      query: { force: type === 'apply' ? true : undefined },
+    };
+    return asObject(
+      view,
+      await this.#write('patch', view, { namespace, name, subresource }, request),
+    );
+  }
+
+  /** Resolves to false if there was no such object. */
+  async delete(
+    view: View,
+    { namespace, name }: ObjectName,
+    options: DeleteOptions = {},
+  ): Promise<boolean> {
+    try {
+      await this.#write('delete', view, { namespace, name }, { body: deleteOptions(options) });
+      return true;
+    } catch (error) {
+      if (isAbsent(error, name)) return false;
+      throw error;
+    }
+  }
+
+  /** Deletes every object of a kind in one namespace. */
+  async deleteCollection(
+    view: View,
+    namespace: string,
+    options: DeleteOptions = {},
+  ): Promise<void> {
+    if (!view.namespaced) throw new TypeError(`${view.id} are not in a namespace`);
+    const request = this.#request(
+      'deletecollection',
+      view,
+      { namespace },
+      { body: deleteOptions(options) },
+    );
+    // The answer lists everything that was deleted, and can be huge.
+    await this.rest.stream(request, async ({ body }) => {
+      await new Promise((resolve) => body.once('close', resolve).resume());
+    });
+  }
+
+  /** Any request at all, with JSON in and out. */
+  request(request: RestRequest): Promise<unknown> {
+    return this.rest.json({ ...this.policy, ...request });
+  }
+
+  #write(
+    verb: WriteVerb,
+    view: View,
+    at: Location,
+    request: Partial<RestRequest>,
+  ): Promise<unknown> {
+    return this.rest.json(this.#request(verb, view, at, request));
+  }
+
+  #request(verb: WriteVerb, view: View, at: Location, request: Partial<RestRequest>): RestRequest {
+    const method = METHODS[verb];
+    const { timeoutMs = WRITE_TIMEOUT_MS } = this.policy;
+    const query = {
+      ...request.query,
+      fieldManager: method === 'DELETE' ? undefined : (this.policy.fieldManager ?? FIELD_MANAGER),
+      timeout: `${Math.round(timeoutMs * SERVER_SHARE_OF_TIMEOUT)}ms`,
+    };
+    return { ...this.policy, ...request, method, path: pathOf(view, at), query, timeoutMs };
+  }
+}
+
+function deleteOptions(options: DeleteOptions): object {
+  return { apiVersion: 'v1', kind: 'DeleteOptions', ...options };
+}

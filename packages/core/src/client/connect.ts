@@ -1,0 +1,44 @@
+import { userCredentials } from '../transport/credentials.js';
+import { loadKubeconfig, type KubeconfigOptions } from '../transport/kubeconfig.js';
+import { Transport } from '../transport/transport.js';
+import type { KubeObject } from '../api/model.js';
+import type { View } from '../api/resource.js';
+import { Client } from './client.js';
+import { Rest } from './rest.js';
+import { watch, type WatchEvent, type WatchOptions } from './watch.js';
+
+export const USER_AGENT = 'kube-controller-manager-ts';
+
+export interface ConnectOptions extends KubeconfigOptions {
+  readonly userAgent?: string;
+  /** Who `managedFields` say made the writes. Default: `kube-controller-manager`. */
+  readonly fieldManager?: string;
+  /** The deadline of each request. Default: 60 s for a read and 40 s for a write. */
+  readonly timeoutMs?: number;
+}
+
+/** A client with connections of its own. */
+export class ConnectedClient extends Client {
+  /** One watch request, which resolves when the server ends it. An informer keeps one going. */
+  watch<T extends KubeObject>(
+    view: View<T>,
+    options: WatchOptions,
+    receive: (event: WatchEvent<T>) => void,
+  ): Promise<void> {
+    return watch(this.rest, view, options, receive);
+  }
+
+  /** Ends every request. An idle client does not keep the process alive even if left open. */
+  close(): void {
+    this.rest.transport.close();
+  }
+}
+
+/** A client for scripts and tests, with no rate limit. It connects at its first request. */
+export async function connect(options: ConnectOptions = {}): Promise<ConnectedClient> {
+  const { userAgent = USER_AGENT, fieldManager, timeoutMs } = options;
+  const config = await loadKubeconfig(options);
+  const transport = new Transport(config);
+  const rest = new Rest({ transport, credentials: userCredentials(config), userAgent });
+  return new ConnectedClient(rest, { fieldManager, timeoutMs });
+}

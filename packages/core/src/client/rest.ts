@@ -1,0 +1,225 @@
+import { parseExactJson, stringifyJson } from '../codec/json.js';
+import { Metrics } from '../telemetry/metrics.js';
+import { backoffMs, jittered } from '../time/backoff.js';
+import { systemClock } from '../time/clock.js';
+import { abortable, onAbort, pause } from '../time/signals.js';
+import type { HttpResponse } from '../transport/connection.js';
+import type { Credential, Credentials } from '../transport/credentials.js';
+import { NetworkError } from '../transport/errors.js';
+import type { Transport } from '../transport/transport.js';
+import { readBody } from './body.js';
+import { clientMetrics, type ClientMetrics } from './client-metrics.js';
+import { ApiError } from './errors.js';
+import { withQuery, type Query } from './paths.js';
+import { RateLimiter, type RateLimit } from './rate-limiter.js';
+
+const TIMEOUT_MS = 60_000;
+const STALL_MS = 1000;
+const MOST_TRIES_WHEN_TOLD_TO_WAIT = 10;
+const MOST_TRIES_AFTER_A_BREAK = 3;
+const LONGEST_RETRY_AFTER_MS = 30_000;
+const RETRY_BACKOFF = { firstMs: 100, maxMs: 2000 };
+
+/** How one caller's requests behave. */
+export interface RequestPolicy {
+  /** Ends waits and reads. A write that has left is seen through, so that its outcome is known. */
+  readonly signal?: AbortSignal;
+  /** The deadline of each try. Default: 60 s. */
+  readonly timeoutMs?: number;
+  /** Throws to stop a write. It runs just before each try leaves. */
+  readonly fence?: () => void;
+  /** Called when a try has gone unanswered for a second. */
+  readonly onStall?: () => void;
+  /** Yields to other requests at the rate limit. */
+  readonly background?: boolean;
+  /** False for a caller that has its own schedule of retries. Default: true. */
+  readonly retry?: boolean;
+}
+
+export interface RestRequest extends RequestPolicy {
+  /** Default: GET. */
+  readonly method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  readonly path: string;
+  readonly query?: Query;
+  readonly body?: unknown;
+  readonly contentType?: string;
+  readonly accept?: string;
+}
+
+export interface RestOptions {
+  readonly transport: Transport;
+  readonly credentials: Credentials;
+  readonly userAgent: string;
+  readonly rateLimit?: RateLimit;
+  readonly metrics?: Metrics;
+}
+
+type Read<T> = (response: HttpResponse) => Promise<T>;
+
+/** One identity's requests: credentials, rate limit, deadlines, and the retries that are always safe. */
+export class Rest {
+  readonly transport: Transport;
+  readonly #options: RestOptions;
+  readonly #limiter: RateLimiter;
+  readonly #metrics: ClientMetrics;
+
+  constructor(options: RestOptions) {
+    this.transport = options.transport;
+    this.#options = options;
+    this.#limiter = new RateLimiter(options.rateLimit ?? { qps: 0, burst: 0 }, systemClock);
+    this.#metrics = clientMetrics(options.metrics ?? new Metrics());
+  }
+
+  /** Sends a request whose answer is one JSON value. */
+  json(request: RestRequest): Promise<unknown> {
+    return this.stream(request, async ({ body, status }) => {
+      const bytes = await readBody(body);
+      this.#metrics.responseSize.observe(this.#labels(request), bytes.length);
+      return status === 204 ? undefined : parseExactJson(bytes.toString());
+    });
+  }
+
+  /** Sends a request and gives a successful answer to `read`, once, under the same deadline. */
+  async stream<T>(request: RestRequest, read: Read<T>): Promise<T> {
+    const { signal } = request;
+    const { credentials } = this.#options;
+    for (let tries = 1; ; tries++) {
+      signal?.throwIfAborted();
+      await this.#throttle(request);
+      const held = credentials.current();
+      const credential = held instanceof Promise ? await abortable(held, signal) : held;
+      const progress = { answered: false };
+      try {
+        return await this.#try(request, credential, (response) => {
+          progress.answered = true;
+          return read(response);
+        });
+      } catch (error) {
+        if (progress.answered || this.transport.closed) throw error;
+        const code = error instanceof ApiError ? error.code : '<error>';
+        const renewed = code === 401 && (await credentials.replace(credential)) && tries === 1;
+        const delayMs = renewed ? 0 : retryDelayMs(request, error, tries);
+        if (delayMs === undefined) throw error;
+        this.#metrics.retries.inc({ code, ...this.#labels(request) });
+        await pause(systemClock, delayMs, signal);
+      }
+    }
+  }
+
+  async #throttle(request: RestRequest): Promise<void> {
+    if (request.query?.watch) return;
+    const startedAt = performance.now();
+    await this.#limiter.take(request.signal, request.background);
+    this.#metrics.throttled.observe(this.#labels(request), (performance.now() - startedAt) / 1000);
+  }
+
+  async #try<T>(request: RestRequest, credential: Credential, read: Read<T>): Promise<T> {
+    const { signal, onStall, timeoutMs = TIMEOUT_MS } = request;
+    const attempt = new AbortController();
+    const unlink = onAbort(signal, () => {
+      attempt.abort(signal?.reason);
+    });
+    const cancelStall = onStall && systemClock.after(STALL_MS, onStall);
+    const cancelDeadline = systemClock.after(timeoutMs, () => {
+      attempt.abort(new Error(`no answer within ${timeoutMs / 1000} s`));
+    });
+    try {
+      const response = await this.#send(request, credential, attempt.signal, () => {
+        signal?.throwIfAborted();
+        if (isRead(request)) return;
+        request.fence?.();
+        unlink();
+      });
+      if (response.status < 200 || response.status >= 300) throw await refusalIn(response);
+      const result = await read(response);
+      // Node ends a cancelled HTTP/2 stream as if it were complete.
+      if (attempt.signal.aborted && isRead(request)) {
+        throw new NetworkError('the answer was cut short', {
+          sent: true,
+          cause: attempt.signal.reason,
+        });
+      }
+      return result;
+    } catch (error) {
+      attempt.abort(error);
+      throw error;
+    } finally {
+      unlink();
+      cancelStall?.();
+      cancelDeadline();
+    }
+  }
+
+  async #send(
+    request: RestRequest,
+    { token, certificate, headers: fixed }: Credential,
+    signal: AbortSignal,
+    beforeSend: () => void,
+  ): Promise<HttpResponse> {
+    const {
+      method = 'GET',
+      accept = 'application/json',
+      contentType = 'application/json',
+    } = request;
+    const body = request.body === undefined ? undefined : stringifyJson(request.body);
+    const size = body === undefined ? 0 : Buffer.byteLength(body);
+    const headers = {
+      accept,
+      'user-agent': this.#options.userAgent,
+      ...(body !== undefined && { 'content-type': contentType, 'content-length': size }),
+      // Like client-go, send no secret in the clear.
+      ...(this.transport.server.protocol === 'https:' && {
+        ...fixed,
+        ...(token !== undefined && { authorization: `Bearer ${token}` }),
+      }),
+    };
+    const path = withQuery(request.path, request.query ?? {});
+    const labels = this.#labels(request);
+    const startedAt = performance.now();
+    let code: string | number = '<error>';
+    try {
+      const outgoing = { method, path, headers, body, signal };
+      const response = await this.transport.send(outgoing, { certificate, beforeSend });
+      code = response.status;
+      return response;
+    } finally {
+      this.#metrics.requests.inc({ code, host: labels.host, method });
+      this.#metrics.requestSize.observe(labels, size);
+      this.#metrics.duration.observe(labels, (performance.now() - startedAt) / 1000);
+    }
+  }
+
+  #labels({ method = 'GET' }: RestRequest): { host: string; verb: string } {
+    return { host: this.transport.server.host, verb: method };
+  }
+}
+
+function isRead({ method = 'GET' }: RestRequest): boolean {
+  return method === 'GET';
+}
+
+async function refusalIn({ status, headers, body }: HttpResponse): Promise<ApiError> {
+  // The status line is the answer. A body that is cut short only loses the explanation.
+  const text = (await readBody(body).catch(() => '')).toString();
+  let content: unknown = text;
+  try {
+    content = JSON.parse(text);
+  } catch {
+    // A proxy's page, or the plain text of an unserved path.
+  }
+  return new ApiError(status, content, headers['retry-after']);
+}
+
+/** How long to wait before sending again, or `undefined` if that is useless or could repeat a write. */
+function retryDelayMs(request: RestRequest, error: unknown, tries: number): number | undefined {
+  if (request.retry === false || request.signal?.aborted) return undefined;
+  const ownDelayMs = jittered(backoffMs(tries, RETRY_BACKOFF));
+  if (error instanceof NetworkError) {
+    const safe = !error.sent || isRead(request);
+    return safe && tries < MOST_TRIES_AFTER_A_BREAK ? ownDelayMs : undefined;
+  }
+  if (!(error instanceof ApiError) || tries >= MOST_TRIES_WHEN_TOLD_TO_WAIT) return undefined;
+  const { code, retryAfterMs } = error;
+  const toldToWait = code === 429 || (code >= 500 && isRead(request) && retryAfterMs !== undefined);
+  return toldToWait ? Math.min(retryAfterMs ?? 0, LONGEST_RETRY_AFTER_MS) + ownDelayMs : undefined;
+}

@@ -1,0 +1,74 @@
+import type { KubeObject } from '../api/model.js';
+import type { View } from '../api/resource.js';
+import { isRecord } from '../api/values.js';
+import { DecodeError, type RawEvent } from '../codec/codec.js';
+import { acceptFor, asObject, codecFor } from '../codec/negotiation.js';
+import { jittered } from '../time/backoff.js';
+import { streamBody } from './body.js';
+import { ApiError } from './errors.js';
+import { pathOf } from './paths.js';
+import type { Rest } from './rest.js';
+
+const WATCH_MS = 600_000;
+/** HTTP/1.1 has no PING, so a short watch is the only way to notice a silent connection. */
+const UNPINGED_WATCH_MS = 30_000;
+const GRACE_MS = 10_000;
+
+export type WatchEvent<T> =
+  | { readonly type: 'ADDED' | 'MODIFIED' | 'DELETED'; readonly object: T }
+  | { readonly type: 'BOOKMARK'; readonly resourceVersion: string };
+
+export interface WatchOptions {
+  /** Events after this version are sent. Take it from a list. */
+  readonly resourceVersion: string;
+  readonly namespace?: string;
+  readonly fieldSelector?: string;
+  readonly signal: AbortSignal;
+  /** Called when the server has accepted the watch. */
+  readonly onOpen?: () => void;
+}
+
+/** One watch request. It resolves when the server ends it, and rejects on anything it cannot read. */
+export function watch<T extends KubeObject>(
+  rest: Rest,
+  view: View<T>,
+  options: WatchOptions,
+  receive: (event: WatchEvent<T>) => void,
+): Promise<void> {
+  const { resourceVersion, namespace, fieldSelector, signal, onOpen } = options;
+  const lengthMs = jittered(rest.transport.multiplexed ? WATCH_MS : UNPINGED_WATCH_MS);
+  const timeoutSeconds = Math.round(lengthMs / 1000);
+  const request = {
+    path: pathOf(view, { namespace }),
+    query: {
+      watch: true,
+      allowWatchBookmarks: true,
+      resourceVersion,
+      fieldSelector,
+      timeoutSeconds,
+    },
+    accept: acceptFor(view, 'object'),
+    timeoutMs: lengthMs + GRACE_MS,
+    retry: false,
+    signal,
+  };
+  return rest.stream(request, ({ body, headers }) => {
+    onOpen?.();
+    return streamBody(body, codecFor(view, headers['content-type']).watch(), (event) => {
+      signal.throwIfAborted();
+      receive(typed(view, event));
+    });
+  });
+}
+
+function typed<T extends KubeObject>(view: View<T>, { type, object }: RawEvent): WatchEvent<T> {
+  if (type === 'ADDED' || type === 'MODIFIED' || type === 'DELETED') {
+    return { type, object: asObject(view, object) };
+  }
+  const { code, metadata } = isRecord(object) ? object : ({} as Record<string, unknown>);
+  if (type === 'ERROR') throw new ApiError(typeof code === 'number' ? code : 500, object);
+  if (type === 'BOOKMARK' && isRecord(metadata) && typeof metadata.resourceVersion === 'string') {
+    return { type, resourceVersion: metadata.resourceVersion };
+  }
+  throw new DecodeError(`the server sent a watch event of type ${JSON.stringify(type)}`);
+}

@@ -1,0 +1,32 @@
+/** The largest single object or watch event accepted. etcd stores at most 1.5 MiB by default. */
+export const MAX_OBJECT_BYTES = 64 * 2 ** 20;
+
+/** Bytes from the server that are not what their content type promises. */
+export class DecodeError extends Error {
+  override readonly name = 'DecodeError';
+}
+
+/** Turns a body into values as its chunks arrive, wherever they are split. */
+export interface StreamDecoder<Item, End = void> {
+  /** The values that `chunk` completes. They are decoded as they are pulled, and all must be. */
+  push(chunk: Buffer): Iterable<Item>;
+  /** Throws if the body stopped short. */
+  end(): End;
+}
+
+export interface ListMeta {
+  readonly resourceVersion?: string;
+  readonly continue?: string;
+  readonly remainingItemCount?: number;
+}
+
+export interface RawEvent {
+  readonly type: string;
+  readonly object: unknown;
+}
+
+/** Reads the lists and watches of one view in one content type. It may return more fields than the view has. */
+export interface Codec {
+  list(): StreamDecoder<unknown, ListMeta>;
+  watch(): StreamDecoder<RawEvent>;
+}

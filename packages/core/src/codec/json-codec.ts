@@ -1,0 +1,129 @@
+import { isRecord } from '../api/values.js';
+import {
+  DecodeError,
+  type Codec,
+  type ListMeta,
+  type RawEvent,
+  type StreamDecoder,
+} from './codec.js';
+import { parseExactJson, parseJson } from './json.js';
+import { PartialFrame } from './partial-frame.js';
+
+type Parse = (text: string) => unknown;
+
+const NEWLINE = 0x0a;
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const OPEN_LIST = 0x5b;
+const CLOSE_LIST = 0x5d;
+const OPEN_MAP = 0x7b;
+const CLOSE_MAP = 0x7d;
+
+/** @param exact Whether the objects may be written back, and so must keep large integers. */
+export function jsonCodec(exact: boolean): Codec {
+  const parse = exact ? parseExactJson : parseJson;
+  return { list: () => new JsonList(parse), watch: () => new JsonWatch(parse) };
+}
+
+/** One event on each line. */
+class JsonWatch implements StreamDecoder<RawEvent> {
+  readonly #partial = new PartialFrame();
+
+  constructor(private readonly parse: Parse) {}
+
+  *push(chunk: Buffer): Iterable<RawEvent> {
+    let start = 0;
+    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
+      const line = this.#partial.finish(chunk.subarray(start, end)).toString();
+      start = end + 1;
+      if (line.trim() === '') continue;
+      const event = this.parse(line);
+      if (!isRecord(event) || typeof event.type !== 'string') {
+        throw new DecodeError('the server sent a watch event without a type');
+      }
+      yield { type: event.type, object: event.object };
+    }
+    this.#partial.add(chunk.subarray(start));
+  }
+
+  end(): void {
+    if (this.#partial.length > 0)
+      throw new DecodeError('the watch ended in the middle of an event');
+  }
+}
+
+/**
+ * Cuts the items out of a list and parses them one at a time. Parsing a page whole would stall
+ * the event loop and hold every field of every item at once.
+ */
+class JsonList implements StreamDecoder<unknown, ListMeta> {
+  readonly #item = new PartialFrame();
+  /** The list with each item replaced by `0`. */
+  readonly #envelope = new PartialFrame();
+  #depth = 0;
+  #inString = false;
+  #escaped = false;
+  #inItems = false;
+  #inItem = false;
+  #count = 0;
+
+  constructor(private readonly parse: Parse) {}
+
+  *push(chunk: Buffer): Iterable<unknown> {
+    let start = 0;
+    for (let edge = this.#nextEdge(chunk, 0); edge >= 0; edge = this.#nextEdge(chunk, edge + 1)) {
+      this.#inItem = !this.#inItem;
+      if (this.#inItem) {
+        // Copied, since a view would keep the whole chunk alive.
+        this.#envelope.add(Buffer.from(`${chunk.toString('latin1', start, edge)}0`, 'latin1'));
+        start = edge;
+      } else {
+        const text = this.#item.finish(chunk.subarray(start, edge + 1)).toString();
+        start = edge + 1;
+        this.#count++;
+        yield this.parse(text);
+      }
+    }
+    if (this.#inItem) this.#item.add(chunk.subarray(start));
+    else this.#envelope.add(Buffer.from(chunk.subarray(start)));
+  }
+
+  end(): ListMeta {
+    if (this.#depth !== 0) throw new DecodeError('the list ended before its last item');
+    const list = parseJson(this.#envelope.finish().toString());
+    // Anything else that answers 200 must not pass for an empty list.
+    const items = isRecord(list) && 'items' in list ? (list.items ?? []) : undefined;
+    if (!isRecord(list) || !Array.isArray(items) || items.length !== this.#count) {
+      throw new DecodeError('the server answered a list request with something else');
+    }
+    return isRecord(list.metadata) ? list.metadata : {};
+  }
+
+  /** The position of the next brace that opens or closes an item, or -1. */
+  #nextEdge(chunk: Buffer, from: number): number {
+    for (let i = from; i < chunk.length; i++) {
+      if (this.#inString) {
+        i = this.#skipString(chunk, i);
+        continue;
+      }
+      const byte = chunk[i];
+      if (byte === QUOTE) this.#inString = true;
+      else if (byte === OPEN_MAP || byte === OPEN_LIST) {
+        if (++this.#depth === 2) this.#inItems = byte === OPEN_LIST;
+        if (this.#depth === 3 && this.#inItems) return i;
+      } else if (byte === CLOSE_MAP || byte === CLOSE_LIST) {
+        if (this.#depth-- === 3 && this.#inItems) return i;
+      }
+    }
+    return -1;
+  }
+
+  /** The position of the closing quote, or the end of the chunk. */
+  #skipString(chunk: Buffer, from: number): number {
+    let i = this.#escaped ? from + 1 : from;
+    while (i < chunk.length && chunk[i] !== QUOTE) i += chunk[i] === BACKSLASH ? 2 : 1;
+    this.#escaped = i > chunk.length;
+    this.#inString = i >= chunk.length;
+    return i;
+  }
+}

@@ -1,0 +1,14 @@
+/** The text of anything thrown. Errors from another realm fail `instanceof`, so this looks at the shape. */
+export function messageOf(error: unknown): string {
+  if (typeof error !== 'object' || error === null) return String(error);
+  const { message, errors } = error as { message?: unknown; errors?: unknown };
+  if (typeof message === 'string' && message !== '') return message;
+  // A failed dial to a name with several addresses is an AggregateError with no message.
+  return Array.isArray(errors) ? errors.map(messageOf).join('; ') : 'unknown error';
+}
+
+/** The `code` of a system error, such as `ENOENT`. */
+export function codeOf(error: unknown): string | undefined {
+  const code = (error as { code?: unknown } | null | undefined)?.code;
+  return typeof code === 'string' ? code : undefined;
+}

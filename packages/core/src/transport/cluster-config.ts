@@ -1,0 +1,61 @@
+import { readFile } from 'node:fs/promises';
+import { codeOf, messageOf } from '../telemetry/message-of.js';
+import { ConfigError } from './errors.js';
+
+/** A certificate, key or token, given inline or as a file that may be replaced while we run. */
+export type Material = { readonly text: string } | { readonly file: string };
+
+export interface ExecConfig {
+  readonly apiVersion: string;
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly env: Readonly<Record<string, string>>;
+  readonly provideClusterInfo: boolean;
+  readonly installHint?: string;
+}
+
+export interface UserConfig {
+  readonly token?: Material;
+  readonly certificate?: Material;
+  readonly key?: Material;
+  readonly exec?: ExecConfig;
+  /** Headers that never change: impersonation and basic authentication. */
+  readonly headers?: Readonly<Record<string, string | string[]>>;
+}
+
+/** How to reach one cluster as one user. `loadKubeconfig` makes it. */
+export interface ClusterConfig {
+  /** The apiserver's URL, which may have a path prefix. */
+  readonly server: string;
+  readonly ca?: Material;
+  readonly insecure?: boolean;
+  readonly serverName?: string;
+  readonly proxyUrl?: string;
+  readonly user: UserConfig;
+}
+
+const FILE_PROBLEMS = new Map([
+  ['ENOENT', 'no such file'],
+  ['EACCES', 'permission denied'],
+  ['EISDIR', 'it is a directory'],
+]);
+
+/** Reads a text file as editors save it: UTF-8 or UTF-16, with or without a byte-order mark. */
+export async function readTextFile(file: string, what: string): Promise<string> {
+  try {
+    const bytes = await readFile(file);
+    const mark = bytes.toString('hex', 0, 2);
+    const encoding = mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8';
+    return new TextDecoder(encoding).decode(bytes);
+  } catch (cause) {
+    const problem = FILE_PROBLEMS.get(codeOf(cause) ?? '') ?? messageOf(cause);
+    throw new ConfigError(`cannot read ${what} ${file}: ${problem}`, { cause });
+  }
+}
+
+export async function readMaterial(
+  material: Material | undefined,
+  what: string,
+): Promise<string | undefined> {
+  return material && ('text' in material ? material.text : readTextFile(material.file, what));
+}

@@ -1,0 +1,32 @@
+import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
+import type { Readable } from 'node:stream';
+
+export interface HttpRequest {
+  readonly method: string;
+  /** The path and query, already escaped. */
+  readonly path: string;
+  readonly headers: OutgoingHttpHeaders;
+  readonly body?: string;
+  /** Ends the request at any stage, the reading of its body included. */
+  readonly signal: AbortSignal;
+}
+
+export interface HttpResponse {
+  readonly status: number;
+  readonly headers: IncomingHttpHeaders;
+  /** Read it to its end, or abort the request. */
+  readonly body: Readable;
+}
+
+/** One socket to the apiserver. */
+export interface Connection {
+  /** Whether it can take another request now. */
+  readonly available: boolean;
+  /** Resolves when the socket has closed. */
+  readonly closed: Promise<void>;
+  /** Starts sending before it returns. Rejects with a `NetworkError`. */
+  send(request: HttpRequest): Promise<HttpResponse>;
+  /** Takes no more requests, and closes when the open ones finish. */
+  retire(): void;
+  destroy(): void;
+}

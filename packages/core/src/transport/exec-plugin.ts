@@ -1,0 +1,83 @@
+import { execFile } from 'node:child_process';
+import { codeOf, messageOf } from '../telemetry/message-of.js';
+import { readMaterial, type ClusterConfig, type ExecConfig } from './cluster-config.js';
+import type { Credential } from './credentials.js';
+import { ConfigError } from './errors.js';
+
+const TIMEOUT_MS = 60_000;
+/** Fetch again when this share of a credential's life has gone. */
+const REFRESH_AT = 0.8;
+
+interface ExecStatus {
+  readonly token?: string;
+  readonly clientCertificateData?: string;
+  readonly clientKeyData?: string;
+  readonly expirationTimestamp?: string;
+}
+
+/** Runs a kubeconfig's credential plugin. No error quotes its output, which is the secret. */
+export async function runExecPlugin(
+  exec: ExecConfig,
+  cluster: ClusterConfig,
+  now: number,
+): Promise<Credential> {
+  const spec = {
+    interactive: false,
+    cluster: exec.provideClusterInfo ? await clusterInfo(cluster) : undefined,
+  };
+  const info = JSON.stringify({ apiVersion: exec.apiVersion, kind: 'ExecCredential', spec });
+  const status = statusIn(await run(exec, info));
+  const { token, clientCertificateData: cert, clientKeyData: key } = status;
+  const certificate = cert && key ? { cert, key } : undefined;
+  if (!token && !certificate) {
+    throw new ConfigError(
+      `the credential plugin ${exec.command} printed no ExecCredential with a token or a certificate and key`,
+    );
+  }
+  const lifeMs = Date.parse(status.expirationTimestamp ?? '') - now;
+  const freshForMs = Number.isNaN(lifeMs) ? Infinity : lifeMs * REFRESH_AT;
+  return { token: token === '' ? undefined : token, certificate, freshForMs };
+}
+
+function statusIn(output: string): ExecStatus {
+  try {
+    return (JSON.parse(output.trim()) as { status?: ExecStatus | null }).status ?? {};
+  } catch {
+    return {};
+  }
+}
+
+async function clusterInfo(cluster: ClusterConfig): Promise<object> {
+  const ca = await readMaterial(cluster.ca, 'certificate authority');
+  return {
+    server: cluster.server,
+    'tls-server-name': cluster.serverName,
+    'insecure-skip-tls-verify': cluster.insecure,
+    'certificate-authority-data': ca && Buffer.from(ca).toString('base64'),
+    'proxy-url': cluster.proxyUrl,
+  };
+}
+
+function run({ command, args, env, installHint }: ExecConfig, info: string): Promise<string> {
+  const options = {
+    env: { ...process.env, ...env, KUBERNETES_EXEC_INFO: info },
+    timeout: TIMEOUT_MS,
+  };
+  return new Promise((resolve, reject) => {
+    const child = execFile(command, args, options, (error, stdout, stderr) => {
+      if (!error) {
+        resolve(stdout);
+        return;
+      }
+      const problem =
+        codeOf(error) === 'ENOENT'
+          ? `is not installed. ${installHint ?? ''}`
+          : error.killed
+            ? 'did not finish in time'
+            : `failed (${codeOf(error) ?? `exit status ${messageOf(error.code)}`}): ${stderr.slice(-300)}`;
+      const line = problem.replace(/\s+/g, ' ').trim();
+      reject(new ConfigError(`the credential plugin ${command} ${line}`));
+    });
+    child.stdin?.end();
+  });
+}

@@ -1,0 +1,135 @@
+import { connect, constants, type ClientHttp2Session } from 'node:http2';
+import type { Socket } from 'node:net';
+import { messageOf } from '../telemetry/message-of.js';
+import { abortable, onAbort } from '../time/signals.js';
+import type { Connection, HttpRequest, HttpResponse } from './connection.js';
+import { NetworkError } from './errors.js';
+
+/** Node's windows of 64 kB would make a large list wait on a round trip for each of them. */
+const STREAM_WINDOW_BYTES = 2 ** 20;
+const SESSION_WINDOW_BYTES = 16 * 2 ** 20;
+const SESSION_MEMORY_MB = 512;
+const DEFAULT_STREAM_LIMIT = 100;
+
+export class Http2Connection implements Connection {
+  readonly closed: Promise<void>;
+  readonly #session: ClientHttp2Session;
+  readonly #socket: Socket;
+  #streams = 0;
+  #streamLimit = DEFAULT_STREAM_LIMIT;
+  #retired = false;
+  #failure: unknown;
+
+  private constructor(origin: string, socket: Socket) {
+    this.#socket = socket;
+    this.#session = connect(origin, {
+      createConnection: () => socket,
+      maxSessionMemory: SESSION_MEMORY_MB,
+      settings: { enablePush: false, initialWindowSize: STREAM_WINDOW_BYTES },
+    });
+    this.closed = new Promise((resolve) => this.#session.once('close', resolve));
+    this.#session.on('error', (error) => (this.#failure = error));
+    this.#session.on('remoteSettings', ({ maxConcurrentStreams = DEFAULT_STREAM_LIMIT }) => {
+      this.#streamLimit = maxConcurrentStreams;
+    });
+    this.#session.on('goaway', () => {
+      this.retire();
+    });
+  }
+
+  /** @param pingMs A silent connection is dropped within twice this. */
+  static async open(
+    origin: string,
+    socket: Socket,
+    pingMs: number,
+    signal: AbortSignal,
+  ): Promise<Http2Connection> {
+    const connection = new Http2Connection(origin, socket);
+    const session = connection.#session;
+    const greeted = new Promise((resolve, reject) => {
+      session.once('remoteSettings', resolve).once('close', () => {
+        reject(new Error(messageOf(connection.#failure ?? 'the server closed the connection')));
+      });
+    });
+    try {
+      await abortable(greeted, signal);
+      session.setLocalWindowSize(SESSION_WINDOW_BYTES);
+    } catch (error) {
+      connection.destroy();
+      throw error;
+    }
+    connection.#keepPinging(pingMs);
+    return connection;
+  }
+
+  get available(): boolean {
+    const open = !this.#retired && !this.#session.closed && !this.#session.destroyed;
+    return open && this.#streams < this.#streamLimit;
+  }
+
+  send({ method, path, headers, body, signal }: HttpRequest): Promise<HttpResponse> {
+    return new Promise((resolve, reject) => {
+      const stream = this.#session.request(
+        { ':method': method, ':path': path, ...headers },
+        { endStream: body === undefined },
+      );
+      if (this.#streams++ === 0) this.#session.ref();
+      let answered = false;
+      let failure: unknown;
+      const unlink = onAbort(signal, () => {
+        stream.close(constants.NGHTTP2_CANCEL);
+        stream.destroy(signal.reason as Error);
+      });
+      stream.on('error', (error) => (failure = error));
+      stream.once('response', (received) => {
+        answered = true;
+        resolve({ status: Number(received[':status']), headers: received, body: stream });
+      });
+      stream.once('close', () => {
+        unlink();
+        this.#streamClosed();
+        if (answered) return;
+        const cause = failure ?? this.#failure ?? 'the connection closed';
+        const sent = stream.rstCode !== constants.NGHTTP2_REFUSED_STREAM;
+        reject(new NetworkError(messageOf(cause), { sent, cause }));
+      });
+      if (body !== undefined) stream.end(body);
+    });
+  }
+
+  retire(): void {
+    this.#retired = true;
+    if (this.#streams === 0) this.destroy();
+  }
+
+  destroy(reason = new Error('the connection was closed')): void {
+    this.#session.destroy(reason);
+    this.#socket.destroy();
+  }
+
+  #streamClosed(): void {
+    if (--this.#streams > 0) return;
+    if (this.#retired) this.destroy();
+    else this.#session.unref();
+  }
+
+  #keepPinging(pingMs: number): void {
+    let answered = true;
+    let bytesRead = 0;
+    const check = (): void => {
+      if (this.#session.destroyed) return;
+      if (!answered && this.#socket.bytesRead === bytesRead) {
+        this.destroy(new Error('the connection went silent'));
+        return;
+      }
+      answered = false;
+      bytesRead = this.#socket.bytesRead;
+      this.#session.ping((error) => (answered = !error));
+    };
+    // After a stall, timers run before sockets are read. Let a waiting answer in first.
+    const timer = setInterval(() => setImmediate(check), pingMs).unref();
+    this.#session.once('close', () => {
+      clearInterval(timer);
+    });
+  }
+}
