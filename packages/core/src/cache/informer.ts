@@ -1,0 +1,161 @@
+import { keyOf } from '../api/keys.js';
+import type { KubeObject, ObjectName } from '../api/model.js';
+import { compareVersions } from '../api/resource-version.js';
+import { agree, type Shape } from '../api/shape.js';
+import { deepFreeze } from '../api/values.js';
+import type { Rest } from '../client/rest.js';
+import type { WatchEvent } from '../client/watch.js';
+import type { Logger } from '../telemetry/logger.js';
+import { systemClock } from '../time/clock.js';
+import { forEachSliced } from '../time/time-slice.js';
+import { Audience, withoutVersion } from './audience.js';
+import type { Index, IndexedView } from './cache.js';
+import { ListWatch } from './list-watch.js';
+import { Sharing } from './sharing.js';
+import { Store } from './store.js';
+import { ANY_KEY, Waiters } from './waiters.js';
+
+const CATCH_UP_MS = 10_000;
+
+export interface InformerContext {
+  readonly rest: Rest;
+  readonly logger: Logger;
+  /** Freezes every cached object, so that a test fails where code changes one. */
+  readonly freeze?: boolean;
+  /** How long a silent watch may keep a write waiting before the kind is listed again. */
+  readonly catchUpMs?: number;
+}
+
+/** A copy of every object of one resource, kept up to date. */
+export class Informer<T extends KubeObject = KubeObject> {
+  readonly audience: Audience<T>;
+  readonly #context: InformerContext;
+  readonly #source: ListWatch<T>;
+  readonly #waiters: Waiters;
+  readonly #sharing = new Sharing();
+  readonly #content: Shape;
+  #store: Store<T>;
+  #cursor = '';
+  #landmark = '';
+
+  constructor(
+    readonly view: IndexedView<T>,
+    context: InformerContext,
+  ) {
+    const logger = context.logger.child({ resource: view.id });
+    this.#context = context;
+    this.#content = withoutVersion(view.shape);
+    this.#store = new Store(view.indexes as Index<T>[] | undefined);
+    this.audience = new Audience(logger);
+    this.#waiters = new Waiters(systemClock, () => {
+      this.#source.interrupt();
+    });
+    this.#source = new ListWatch(
+      view,
+      {
+        cursor: () => this.#cursor,
+        needsList: () => this.#waiters.needList,
+        replace: (scan) => this.#replace(scan),
+        apply: (event) => {
+          this.#apply(event);
+        },
+      },
+      { rest: context.rest, logger },
+    );
+  }
+
+  /** A list replaces the store, so do not keep it across an `await`. */
+  get store(): Store<T> {
+    return this.#store;
+  }
+
+  /** The version that the store has reached. Empty until the first list. */
+  get cursor(): string {
+    return this.#cursor;
+  }
+
+  /** The version of the last list or change, if nothing is awaited: a cache that has it lacks nothing that this one knows. */
+  get landmark(): string | undefined {
+    return this.#waiters.isEmpty && this.#landmark !== '' ? this.#landmark : undefined;
+  }
+
+  get failure(): string | undefined {
+    return this.#source.failure;
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    await this.#source.run(signal);
+    this.#waiters.close();
+  }
+
+  hasReached(resourceVersion: string): boolean {
+    return (compareVersions(this.#cursor, resourceVersion) ?? -1) >= 0;
+  }
+
+  /** Resolves when `holds` is true of the cached object, or a list begun after this call is stored. */
+  until(at: ObjectName, holds: (cached: T | undefined) => boolean): Promise<void> {
+    return this.#waiters.add(keyOf(at), () => holds(this.#store.get(at)), this.#catchUpMs);
+  }
+
+  /** Asks those who wait for an object again, when what they wait for has changed. */
+  recheck(at: ObjectName): void {
+    this.#waiters.check(keyOf(at));
+  }
+
+  reach(resourceVersion: string, patienceMs = this.#catchUpMs): Promise<void> {
+    return this.#waiters.add(ANY_KEY, () => this.hasReached(resourceVersion), patienceMs);
+  }
+
+  /** Resolves when a list begun after this call is stored. */
+  refresh(): Promise<void> {
+    return this.#waiters.add(ANY_KEY, () => false, 0);
+  }
+
+  get #catchUpMs(): number {
+    return this.#context.catchUpMs ?? CATCH_UP_MS;
+  }
+
+  /** The new store is built aside, so that a reader sees all of the old one or all of the new. */
+  async #replace(scan: (receive: (object: T) => void) => Promise<string>): Promise<void> {
+    const settleWaiters = this.#waiters.beginList();
+    const before = this.#store;
+    const after = new Store(before.indexes);
+    this.#landmark = this.#cursor = await scan((object) => {
+      after.set(this.#prepared(object, before.get(object.metadata)));
+    });
+    this.#store = after;
+    if (!this.audience.isEmpty) {
+      const tell = this.audience.teller();
+      await forEachSliced(before, (previous) => {
+        if (!after.get(previous.metadata)) tell(undefined, previous);
+      });
+      await forEachSliced(after, (current) => {
+        const previous = before.get(current.metadata);
+        if (current !== previous) tell(current, previous);
+      });
+    }
+    settleWaiters();
+  }
+
+  #apply(event: WatchEvent<T>): void {
+    if (event.type === 'BOOKMARK') {
+      this.#cursor = event.resourceVersion;
+      this.#waiters.sawEvent(ANY_KEY);
+      return;
+    }
+    const { metadata } = event.object;
+    const previous = this.#store.get(metadata);
+    const current = event.type === 'DELETED' ? undefined : this.#prepared(event.object, previous);
+    if (current) this.#store.set(current, !agree(this.#content, current, previous));
+    else this.#store.delete(metadata);
+    this.#landmark = this.#cursor = metadata.resourceVersion;
+    this.audience.teller()(current, previous);
+    if (!this.#waiters.isEmpty) this.#waiters.sawEvent(keyOf(metadata));
+  }
+
+  #prepared(fresh: T, previous: T | undefined): T {
+    const object = this.#sharing.share(fresh, previous);
+    if (this.#context.freeze) deepFreeze(object);
+    return object;
+  }
+}

@@ -1,0 +1,119 @@
+import type { KubeObject, ObjectName } from '../api/model.js';
+import type { Index, Lookup } from './cache.js';
+
+/** Indexes point here, so that a new version of an object need not be filed again. */
+interface Slot<T> {
+  object: T;
+}
+
+/** Most values have one object, and a Set for each would cost more than the object. */
+type Buckets<T> = Map<string, Slot<T> | Set<Slot<T>>>;
+
+/** Objects by namespace and name, and by any indexes. */
+export class Store<T extends KubeObject> implements Lookup<T> {
+  readonly #namespaces = new Map<string, Map<string, Slot<T>>>();
+  readonly #indexes = new Map<Index<T>, Buckets<T>>();
+  #size = 0;
+
+  constructor(indexes: Iterable<Index<T>> = []) {
+    for (const index of indexes) this.#indexes.set(index, new Map());
+  }
+
+  get size(): number {
+    return this.#size;
+  }
+
+  get indexes(): Iterable<Index<T>> {
+    return this.#indexes.keys();
+  }
+
+  get({ namespace = '', name }: ObjectName): T | undefined {
+    return this.#namespaces.get(namespace)?.get(name)?.object;
+  }
+
+  list(namespace?: string): T[] {
+    if (namespace === undefined) return [...this];
+    return objectsIn(this.#namespaces.get(namespace)?.values() ?? []);
+  }
+
+  by(index: Index<T>, value: string): T[] {
+    const bucket = this.#bucketsOf(index).get(value);
+    return bucket instanceof Set ? objectsIn(bucket) : bucket ? [bucket.object] : [];
+  }
+
+  count(index: Index<T>, value: string): number {
+    const bucket = this.#bucketsOf(index).get(value);
+    return bucket instanceof Set ? bucket.size : bucket ? 1 : 0;
+  }
+
+  *[Symbol.iterator](): Iterator<T> {
+    for (const names of this.#namespaces.values())
+      for (const slot of names.values()) yield slot.object;
+  }
+
+  /** @param refile False if nothing that an index could read has changed. */
+  set(object: T, refile = true): void {
+    const { namespace = '', name } = object.metadata;
+    let names = this.#namespaces.get(namespace);
+    if (!names) this.#namespaces.set(namespace, (names = new Map<string, Slot<T>>()));
+    const known = names.get(name);
+    const slot = known ?? { object };
+    if (!known) {
+      names.set(name, slot);
+      this.#size++;
+    }
+    if (refile || !known) {
+      for (const [index, buckets] of this.#indexes) {
+        move(buckets, slot, known ? index(known.object) : [], index(object));
+      }
+    }
+    slot.object = object;
+  }
+
+  delete({ namespace = '', name }: ObjectName): void {
+    const names = this.#namespaces.get(namespace);
+    const slot = names?.get(name);
+    if (!names || !slot) return;
+    names.delete(name);
+    this.#size--;
+    if (names.size === 0) this.#namespaces.delete(namespace);
+    for (const [index, buckets] of this.#indexes) move(buckets, slot, index(slot.object), []);
+  }
+
+  #bucketsOf(index: Index<T>): Buckets<T> {
+    let buckets = this.#indexes.get(index);
+    if (buckets) return buckets;
+    buckets = new Map();
+    for (const names of this.#namespaces.values()) {
+      for (const slot of names.values()) move(buckets, slot, [], index(slot.object));
+    }
+    this.#indexes.set(index, buckets);
+    return buckets;
+  }
+}
+
+function objectsIn<T>(slots: Iterable<Slot<T>>): T[] {
+  const objects: T[] = [];
+  for (const slot of slots) objects.push(slot.object);
+  return objects;
+}
+
+function move<T>(
+  buckets: Buckets<T>,
+  slot: Slot<T>,
+  from: readonly string[],
+  to: readonly string[],
+): void {
+  if (from.length === to.length && from.every((value, i) => value === to[i])) return;
+  for (const value of from) {
+    const bucket = buckets.get(value);
+    const emptied =
+      bucket instanceof Set ? bucket.delete(slot) && bucket.size === 0 : bucket === slot;
+    if (emptied) buckets.delete(value);
+  }
+  for (const value of to) {
+    const bucket = buckets.get(value);
+    if (bucket instanceof Set) bucket.add(slot);
+    else buckets.set(value, bucket && bucket !== slot ? new Set([bucket, slot]) : slot);
+  }
+}

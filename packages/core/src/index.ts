@@ -1,0 +1,93 @@
+export {
+  APIServices,
+  ConfigMaps,
+  CSIDrivers,
+  CSINodes,
+  CustomResourceDefinitions,
+  Deployments,
+  EndpointSlices,
+  Events,
+  HorizontalPodAutoscalers,
+  Leases,
+  Namespaces,
+  Nodes,
+  PersistentVolumeClaims,
+  PersistentVolumes,
+  Pods,
+  ReplicaSets,
+  Secrets,
+  ServiceAccounts,
+  Services,
+  VolumeAttachments,
+  type APIService,
+  type ConfigMap,
+  type CSIDriver,
+  type CSINode,
+  type CustomResourceDefinition,
+  type Deployment,
+  type EndpointSlice,
+  type HorizontalPodAutoscaler,
+  type KubeEvent,
+  type Lease,
+  type Namespace,
+  type Node,
+  type PersistentVolume,
+  type PersistentVolumeClaim,
+  type Pod,
+  type ReplicaSet,
+  type Secret,
+  type Service,
+  type ServiceAccount,
+  type VolumeAttachment,
+} from './api/built-in.js';
+export { conditionOf, isFinished, isReady } from './api/conditions.js';
+export { keyOf, parseKey } from './api/keys.js';
+export type {
+  Draft,
+  KubeObject,
+  Model,
+  ObjectMeta,
+  ObjectName,
+  OwnerReference,
+  Whole,
+  WholeObject,
+} from './api/model.js';
+export { controllerOf, controllerReference, isTerminating } from './api/owners.js';
+export { Quantity } from './api/quantity.js';
+export {
+  defineResource,
+  groupOf,
+  type ObjectOf,
+  type Resource,
+  type View,
+} from './api/resource.js';
+export {
+  isEmptySelector,
+  matchesSelector,
+  type Labels,
+  type LabelSelector,
+} from './api/selector.js';
+export { formatSelector, parseSelector } from './api/selector-text.js';
+export { deepEqual, isRecord, own } from './api/values.js';
+
+export type { Client } from './client/client.js';
+export { connect, type ConnectedClient, type ConnectOptions } from './client/connect.js';
+export { preferredResources, type DiscoveredResource, type Discovery } from './client/discovery.js';
+export { ApiError, isAbsent, isOutcomeUnknown, refusedFor } from './client/errors.js';
+export { isAddressable } from './client/paths.js';
+export type { Reader } from './client/reader.js';
+export { stringifyJson } from './codec/json.js';
+export { ConfigError } from './transport/errors.js';
+export type { Kubeconfig } from './transport/kubeconfig.js';
+
+export { createLogger, printable, type Logger } from './telemetry/logger.js';
+export { messageOf } from './telemetry/message-of.js';
+export type { Metrics } from './telemetry/metrics.js';
+export { backoffMs } from './time/backoff.js';
+export { systemClock, type Clock } from './time/clock.js';
+export { formatDuration, parseDuration } from './time/duration.js';
+export { childOf, onAbort, pause } from './time/signals.js';
+export { forEachSliced } from './time/time-slice.js';
+export { timestamp } from './time/timestamp.js';
+
+export { indexed, type Cache, type Index, type Lookup } from './cache/cache.js';

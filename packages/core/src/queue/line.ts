@@ -1,0 +1,18 @@
+/** First in, first out, in constant time. Taking the first item of a Set is linear after many deletes. */
+export class Line<T> {
+  #front: T[] = [];
+  #back: T[] = [];
+
+  get length(): number {
+    return this.#front.length + this.#back.length;
+  }
+
+  push(item: T): void {
+    this.#back.push(item);
+  }
+
+  shift(): T | undefined {
+    if (this.#front.length === 0) [this.#front, this.#back] = [this.#back.reverse(), []];
+    return this.#front.pop();
+  }
+}

@@ -1,0 +1,1 @@
+export { VirtualClock } from './time/virtual-clock.js';
