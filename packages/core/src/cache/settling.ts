@@ -43,12 +43,12 @@ export class Settling {
     });
   }
 
-  /** Nobody knows what came of the write. `look` is a live read made after it. */
-  unknown(look: Promise<KubeObject | undefined>): Promise<void> {
+  /** Nobody knows what came of the write. `look` reads the object live. */
+  unknown(look: () => Promise<KubeObject | undefined>): Promise<void> {
     // Until the look is answered, only a list would do. Waiting for one also withholds the landmark.
     let holds: (cached: KubeObject | undefined) => boolean = () => false;
     const settled = this.informer.until(this.at, (cached) => holds(cached));
-    look.then(
+    look().then(
       (live) => {
         holds = live
           ? (cached) => this.#hasSeen(live.metadata.resourceVersion, cached)

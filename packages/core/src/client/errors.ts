@@ -1,6 +1,7 @@
 import type { Model } from '../api/model.js';
 import { isRecord } from '../api/values.js';
 import { DecodeError } from '../codec/codec.js';
+import { messageOf } from '../telemetry/message-of.js';
 import { NetworkError } from '../transport/errors.js';
 
 type Status = Model<'V1Status'>;
@@ -47,4 +48,12 @@ export function isAbsent(error: unknown, name: string): boolean {
 export function isOutcomeUnknown(error: unknown): boolean {
   if (error instanceof ApiError) return error.code >= 500;
   return error instanceof NetworkError ? error.sent : error instanceof DecodeError;
+}
+
+/** An error's text for a log. The server quotes the values that it finds invalid, which may be secret. */
+export function loggable(error: unknown): string {
+  if (!(error instanceof ApiError) || error.reason !== 'Invalid') return messageOf(error);
+  const { kind = 'the object', name = '', causes = [] } = error.details;
+  const fields = causes.map(({ field = '', reason = '' }) => `${field} (${reason})`);
+  return `${kind} ${JSON.stringify(name)} is invalid: ${fields.join(', ')}`;
 }

@@ -51,11 +51,11 @@ export class WorkQueue {
 
   /** Adds a key later. The earliest time wins, and taking the key before then cancels it. */
   addAfter(key: string, delayMs: number): void {
-    if (this.#closed || (this.dueInMs(key) ?? Infinity) <= delayMs) return;
     if (!(delayMs > 0)) {
       this.add(key);
       return;
     }
+    if (this.#closed || (this.dueInMs(key) ?? Infinity) <= delayMs) return;
     this.#cancelDelay(key);
     const cancel = this.clock.after(delayMs, () => {
       this.#delayed.delete(key);
@@ -64,12 +64,15 @@ export class WorkQueue {
     this.#delayed.set(key, { dueAt: this.clock.monotonic() + delayMs, cancel });
   }
 
-  /** Zero for a key that waits, the time left for a delayed one, and otherwise `undefined`. */
+  /** Whether the key waits for a worker. */
+  has(key: string): boolean {
+    return this.#waiting.has(key);
+  }
+
+  /** The time left until a delayed key is added. */
   dueInMs(key: string): number | undefined {
-    if (this.#waiting.get(key)?.background === false) return 0;
     const dueAt = this.#delayed.get(key)?.dueAt;
-    if (dueAt !== undefined) return dueAt - this.clock.monotonic();
-    return undefined;
+    return dueAt === undefined ? undefined : dueAt - this.clock.monotonic();
   }
 
   take(): { key: string; waitedMs: number } | undefined {

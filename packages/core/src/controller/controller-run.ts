@@ -1,0 +1,176 @@
+import { keyOf } from '../api/keys.js';
+import type { KubeObject, ObjectName } from '../api/model.js';
+import type { View } from '../api/resource.js';
+import type { Cache, IndexedView } from '../cache/cache.js';
+import type { Informer } from '../cache/informer.js';
+import type { Informers } from '../cache/informers.js';
+import { Window } from '../cache/window.js';
+import { Client } from '../client/client.js';
+import { DiscoveryCache } from '../client/discovery-cache.js';
+import { Reader, type ClientPolicy } from '../client/reader.js';
+import type { Rest } from '../client/rest.js';
+import type { Logger } from '../telemetry/logger.js';
+import type { Metrics } from '../telemetry/metrics.js';
+import type { Clock } from '../time/clock.js';
+import { formatDuration } from '../time/duration.js';
+import { abortable, childOf, onAbort } from '../time/signals.js';
+import type { Controller } from './controller.js';
+import { Creator } from './creator.js';
+import { EventWriter, noEvents } from './event-recorder.js';
+import type { DebugPage, Explanation, Problem } from './explanation.js';
+import { permits } from './permissions.js';
+import type { PlannedWrite } from './planned-write.js';
+import { Reconciler, type ReconcilerContext } from './reconciler.js';
+import type { Term } from './term.js';
+
+const STUCK_MS = 300_000;
+
+/** What the controllers of one term share. */
+export interface TermContext extends Pick<Term, 'certificateAuthority'> {
+  readonly signal: AbortSignal;
+  readonly clock: Clock;
+  readonly logger: Logger;
+  readonly metrics: Metrics;
+  readonly informers: Informers;
+  readonly lookout: Reader;
+  /** Resolves when an informer is known to be no older than this term. */
+  readonly prove: (informer: Informer) => Promise<void>;
+  readonly policy: Pick<ClientPolicy, 'fence' | 'timeoutMs' | 'fieldManager'>;
+  readonly dryRun?: (write: PlannedWrite) => void;
+}
+
+/** One controller during one term of leadership. */
+export class ControllerRun {
+  readonly #context: ReconcilerContext;
+  readonly #informers = new Set<{ readonly informer: Informer }>();
+  readonly #reconcilers: Reconciler[] = [];
+  readonly #checks: (() => readonly string[])[] = [];
+  readonly #answers: Parameters<Term['onExplain']>[0][] = [];
+  readonly #pages = new Map<string, Parameters<Term['serveDebug']>[1]>();
+  #started = false;
+
+  constructor(
+    readonly controller: Controller,
+    rest: Rest,
+    private readonly shared: TermContext,
+  ) {
+    const { name, permissions } = controller;
+    const authorize: ClientPolicy['authorize'] = (verb, target) => {
+      if (permits(permissions, verb, target)) return;
+      throw new Error(`${name} has not declared the permission to ${verb} ${target.plural}`);
+    };
+    this.#context = {
+      ...shared,
+      controller: name,
+      rest,
+      logger: shared.logger.child({ controller: name }),
+      policy: { ...shared.policy, signal: shared.signal, authorize },
+      creator: new Creator(),
+      informerFor: (view) => this.#informerFor(view),
+    };
+  }
+
+  get isStarted(): boolean {
+    return this.#started;
+  }
+
+  /** Whether it has started and has nothing to do, delayed keys aside. */
+  get isIdle(): boolean {
+    return this.#started && this.#reconcilers.every(({ workers }) => workers.queue.isIdle);
+  }
+
+  /** Waits for its caches, starts it, and sets its workers going. */
+  async start(): Promise<void> {
+    const { signal } = this.shared;
+    const caches = Object.entries(this.controller.watches).map(
+      ([name, view]) => [name, this.#watch(view)] as const,
+    );
+    await abortable(Promise.all(caches.map(([, cache]) => cache.synced)), signal);
+    await this.controller.start(this.#term(Object.fromEntries(caches)));
+    this.#started = true;
+    for (const { workers } of this.#reconcilers) workers.start();
+  }
+
+  /** After the term's signal: resolves when no write is in flight. */
+  async drain(): Promise<void> {
+    await Promise.all(this.#reconcilers.map(({ workers }) => workers.drain()));
+  }
+
+  problems(): Problem[] {
+    const source = this.controller.name;
+    const stuck = this.#reconcilers.flatMap((reconciler) => reconciler.silentFor(STUCK_MS));
+    return [
+      ...this.#checks
+        .flatMap((check) => check())
+        .map((message) => ({ source, message, restartHelps: false })),
+      ...stuck.map((key) => ({
+        source,
+        message: `stuck on ${key} for over ${formatDuration(STUCK_MS)}`,
+        restartHelps: true,
+      })),
+    ];
+  }
+
+  explain(resource: View, at: ObjectName): Explanation[] {
+    const own = this.#reconcilers.filter(({ spec }) => spec.for?.id === resource.id);
+    return [
+      ...own.map((reconciler) => reconciler.explain(keyOf(at))),
+      ...this.#answers.flatMap((answer) => answer(resource, at)),
+    ];
+  }
+
+  async debug(page: string, query: URLSearchParams): Promise<DebugPage | undefined> {
+    return this.#pages.get(page)?.(query);
+  }
+
+  #term(caches: Term['caches']): Term {
+    const { signal, clock, logger, metrics, rest, policy, dryRun } = this.#context;
+    const component = dryRun ? false : this.controller.eventSource;
+    const client = new Client(rest, { ...policy, background: true });
+    const reader = new Reader(rest, policy);
+    return {
+      caches,
+      options: this.controller.values,
+      signal,
+      clock,
+      logger,
+      metrics,
+      reader,
+      events: component ? new EventWriter({ component, client, clock, logger, signal }) : noEvents,
+      discovery: new DiscoveryCache(() => reader.discover(), clock),
+      isDryRun: dryRun !== undefined,
+      certificateAuthority: this.shared.certificateAuthority,
+      queue: (spec) => {
+        const reconciler = new Reconciler(spec, this.#context);
+        this.#reconcilers.push(reconciler);
+        if (this.#started) reconciler.workers.start();
+        return reconciler;
+      },
+      watch: (view, until) => this.#watch(view, until),
+      reportHealth: (check) => this.#checks.push(check),
+      onExplain: (answer) => this.#answers.push(answer),
+      serveDebug: (page, render) => this.#pages.set(page, render),
+    };
+  }
+
+  #watch<T extends KubeObject>(view: IndexedView<T>, until?: AbortSignal): Cache<T> {
+    const life = childOf(this.shared.signal);
+    const informer = this.shared.informers.open(view, life.signal);
+    const use = { informer: informer as unknown as Informer };
+    this.#informers.add(use);
+    const unlink = onAbort(until, () => {
+      life.abort(until?.reason);
+    });
+    onAbort(life.signal, () => {
+      unlink();
+      // At the end of the term it stays, for the writes that are still in flight.
+      if (!this.shared.signal.aborted) this.#informers.delete(use);
+    });
+    return new Window(informer, view.shape, life.signal, this.shared.prove(use.informer));
+  }
+
+  #informerFor({ id }: View): Informer | undefined {
+    for (const { informer } of this.#informers) if (informer.view.id === id) return informer;
+    return undefined;
+  }
+}

@@ -1,0 +1,93 @@
+import { Events } from '../api/built-in.js';
+import { messageOf } from '../telemetry/message-of.js';
+import { ConfigError } from '../transport/errors.js';
+import type { Options, ValuesOf } from './options.js';
+import { allow, type Permission } from './permissions.js';
+import type { Term, Watches } from './term.js';
+
+/** What both forms of controller declare. */
+export interface ControllerIdentity<O extends Options> {
+  /** Its name in `--controllers`, logs and health. */
+  readonly name: string;
+  /** Older names. */
+  readonly aliases?: readonly string[];
+  /** The account in kube-system that it acts as, with service account credentials. Default: `name`. */
+  readonly serviceAccount?: string;
+  /** Who its events are from, or false if it may write none. Default: `name`. */
+  readonly eventSource?: string | false;
+  readonly permissions?: readonly Permission[];
+  readonly options?: O;
+  /** Multiplies the manager's rate limit for this controller. */
+  readonly rateFactor?: { readonly qps: number; readonly burst: number };
+  /** Whether it runs with these options. Default: always. */
+  readonly enabled?: (options: ValuesOf<O>) => boolean;
+}
+
+export interface CustomControllerSpec<
+  W extends Watches,
+  O extends Options,
+> extends ControllerIdentity<O> {
+  /** Caches that are kept warm even on a standby. */
+  readonly watches?: W;
+  /** Runs at the start of each term. State made here lasts for that term. If it throws, the manager stops. */
+  readonly start: (term: Term<W, O>) => Promise<void> | void;
+}
+
+/** A controller as a value. It holds no state, and any number of managers can run it. */
+export interface Controller<O extends Options = Options> {
+  readonly name: string;
+  readonly aliases: readonly string[];
+  readonly serviceAccount: string;
+  readonly eventSource: string | false;
+  /** Those declared, and those for events. */
+  readonly permissions: readonly Permission[];
+  readonly watches: Watches;
+  readonly options: O;
+  readonly values: ValuesOf<O>;
+  readonly rateFactor: { readonly qps: number; readonly burst: number };
+  readonly isEnabled: boolean;
+  /** The same controller with other values. It throws a `ConfigError` for one that is not allowed. */
+  with(values: Partial<ValuesOf<O>>): Controller<O>;
+  /** For the manager. */
+  start(term: Term): Promise<void> | void;
+}
+
+/** The lower form of `defineController`: any keys, any number of queues, and kinds found at run time. */
+// eslint-disable-next-line @typescript-eslint/no-empty-object-type -- no watches or options by default
+export function defineCustomController<W extends Watches = {}, O extends Options = {}>(
+  spec: CustomControllerSpec<W, O>,
+): Controller<O> {
+  const { name, eventSource = name, options = {} as O, permissions = [] } = spec;
+  const withValues = (values: ValuesOf<O>): Controller<O> => ({
+    name,
+    aliases: spec.aliases ?? [],
+    serviceAccount: spec.serviceAccount ?? name,
+    eventSource,
+    permissions: eventSource ? [...permissions, allow(Events, 'create', 'patch')] : permissions,
+    watches: spec.watches ?? {},
+    options,
+    values,
+    rateFactor: spec.rateFactor ?? { qps: 1, burst: 1 },
+    isEnabled: spec.enabled?.(values) ?? true,
+    with: (changes) => withValues({ ...values, ...checked(name, options, changes) }),
+    start: (term) => spec.start(term as Term<W, O>),
+  });
+  const defaults = Object.entries(options).map(([key, option]) => [key, option.default]);
+  return withValues(Object.fromEntries(defaults) as ValuesOf<O>);
+}
+
+function checked(controller: string, options: Options, values: object): object {
+  const given = Object.entries(values).filter(([, value]) => value !== undefined);
+  for (const [key, value] of given) {
+    const option = Object.hasOwn(options, key) ? options[key] : undefined;
+    if (!option) throw new ConfigError(`${controller} has no option named ${JSON.stringify(key)}`);
+    try {
+      option.check(value);
+    } catch (cause) {
+      throw new ConfigError(`${key} (--${option.flag}) of ${controller}: ${messageOf(cause)}`, {
+        cause,
+      });
+    }
+  }
+  return Object.fromEntries(given);
+}

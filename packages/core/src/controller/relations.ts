@@ -1,0 +1,124 @@
+import { keyOf, parseKey } from '../api/keys.js';
+import type { KubeObject, ObjectName } from '../api/model.js';
+import { controllerOf } from '../api/owners.js';
+import { groupOf, type View } from '../api/resource.js';
+import { matchesSelector, type Labels, type LabelSelector } from '../api/selector.js';
+import { indexed, type Index, type IndexedView, type Lookup } from '../cache/cache.js';
+import {
+  byController,
+  byLabel,
+  orphansByLabel,
+  SelectorIndex,
+  withLabels,
+  type Labelled,
+} from './indexes.js';
+
+/** How objects of another kind belong to a parent. One declaration gives the lookup and the trigger. */
+export interface Relation<Parent, T extends KubeObject> {
+  readonly view: IndexedView<T>;
+  readonly parentIndexes: readonly Index<Parent>[];
+  readonly of: (parent: Parent, related: Lookup<T>) => T[];
+  /** The parents to wake when `object` changes. Naming too many is harmless. */
+  parentsOf<P extends Parent & KubeObject>(
+    object: T,
+    parents: Lookup<P>,
+    parentView: View,
+  ): ObjectName[];
+}
+
+export interface Selecting extends KubeObject {
+  readonly spec?: { readonly selector?: LabelSelector };
+}
+
+/** The objects that the parent controls. */
+export function owned<T extends KubeObject>(view: IndexedView<T>): Relation<KubeObject, T> {
+  return {
+    view: indexed(view, byController),
+    parentIndexes: [],
+    of: ({ metadata: { uid, namespace } }, related) =>
+      // A reference cannot reach into another namespace, whatever uid it gives.
+      related
+        .by(byController, uid)
+        .filter(({ metadata }) => !namespace || metadata.namespace === namespace),
+    parentsOf(object, _parents, { group, kind, namespaced }) {
+      const owner = controllerOf(object);
+      if (owner?.kind !== kind || groupOf(owner.apiVersion) !== group) return [];
+      return [{ namespace: namespaced ? object.metadata.namespace : undefined, name: owner.name }];
+    },
+  };
+}
+
+const adopters = new SelectorIndex<Selecting>(
+  ({ spec }) => spec?.selector && (spec.selector.matchLabels ?? {}),
+);
+
+/** The objects that the parent controls, and the orphans that its `spec.selector` matches. Pass them to `claim`. */
+export function adoptable<T extends Labelled>(view: IndexedView<T>): Relation<Selecting, T> {
+  const controlled = owned(view);
+  const selects = ({ spec }: Selecting, { metadata }: T): boolean =>
+    matchesSelector(spec?.selector, metadata.labels);
+  return {
+    view: indexed(controlled.view, orphansByLabel),
+    parentIndexes: [adopters.index],
+    of(parent, related) {
+      const required = parent.spec?.selector?.matchLabels;
+      const orphans = withLabels(related, parent.metadata.namespace, required, orphansByLabel);
+      return controlled
+        .of(parent, related)
+        .concat(orphans.filter((orphan) => selects(parent, orphan)));
+    },
+    parentsOf(object, parents, parentView) {
+      if (controllerOf(object)) return controlled.parentsOf(object, parents, parentView);
+      return namesOf(
+        adopters.selecting(parents, object).filter((parent) => selects(parent, object)),
+      );
+    },
+  };
+}
+
+/** The objects in the parent's namespace that have all the labels it asks for. With `undefined`, none. */
+export function selected<Parent extends KubeObject, T extends Labelled>(
+  view: IndexedView<T>,
+  labelsOf: (parent: Parent) => Labels | undefined,
+): Relation<Parent, T> {
+  const selectors = new SelectorIndex(labelsOf);
+  return {
+    view: indexed(view, byLabel),
+    parentIndexes: [selectors.index],
+    of(parent, related) {
+      const labels = labelsOf(parent);
+      return labels ? withLabels(related, parent.metadata.namespace, labels) : [];
+    },
+    parentsOf: (object, parents) => namesOf(selectors.selecting(parents, object)),
+  };
+}
+
+/** The objects that name the parent: `parentsOf` gives the keys (`keyOf`) of an object's parents. */
+export function referring<T extends KubeObject>(
+  view: IndexedView<T>,
+  parentsOf: Index<T>,
+): Relation<KubeObject, T> {
+  return {
+    view: indexed(view, parentsOf),
+    parentIndexes: [],
+    of: (parent, related) => related.by(parentsOf, keyOf(parent.metadata)),
+    parentsOf: (object) => parentsOf(object).map(parseKey),
+  };
+}
+
+/** The objects that the parent names, and that exist: `keysOf` gives their keys (`keyOf`). */
+export function referenced<Parent, T extends KubeObject>(
+  view: IndexedView<T>,
+  keysOf: Index<Parent>,
+): Relation<Parent, T> {
+  return {
+    view,
+    parentIndexes: [keysOf],
+    of: (parent, related) => keysOf(parent).flatMap((key) => related.get(parseKey(key)) ?? []),
+    parentsOf: (object, parents) => namesOf(parents.by(keysOf, keyOf(object.metadata))),
+  };
+}
+
+function namesOf(objects: readonly KubeObject[]): ObjectName[] {
+  return objects.map(({ metadata }) => metadata);
+}

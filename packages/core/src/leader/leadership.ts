@@ -1,0 +1,124 @@
+import type { Lease } from '../api/built-in.js';
+import type { Logger } from '../telemetry/logger.js';
+import { messageOf } from '../telemetry/message-of.js';
+import type { Clock } from '../time/clock.js';
+import { childOf, pause } from '../time/signals.js';
+import type { LeaseLock } from './lease-lock.js';
+import { held, holderOf, released, type Versions } from './lease-record.js';
+
+export interface Election {
+  readonly lock: LeaseLock;
+  readonly identity: string;
+  readonly leaseDurationMs: number;
+  readonly renewDeadlineMs: number;
+  readonly retryPeriodMs: number;
+  readonly clock: Clock;
+  readonly logger: Logger;
+}
+
+/** One term as the holder of the Lease, which it renews until it is lost or let go. */
+export class Leadership {
+  readonly #life = childOf(undefined);
+  readonly #renewals = childOf(this.#life.signal);
+  readonly #renewing: Promise<void>;
+  #validUntil = 0;
+  #cancelDeadline?: () => void;
+
+  /**
+   * @param sentAt When the write that won `lease` was sent.
+   * @param inherited What the last leader's caches had reached, if it left cleanly.
+   */
+  constructor(
+    private readonly election: Election,
+    private lease: Lease,
+    sentAt: number,
+    readonly inherited: Versions,
+  ) {
+    this.#extend(sentAt);
+    this.#renewing = this.#keepRenewing();
+  }
+
+  /** Aborts when the term ends, with the reason. */
+  get signal(): AbortSignal {
+    return this.#life.signal;
+  }
+
+  /** Throws unless we surely still lead. It reads the clock, since after a stall no timer has run yet. */
+  readonly fence = (): void => {
+    if (this.election.clock.monotonic() >= this.#validUntil)
+      this.end('the Lease was not renewed in time');
+    this.signal.throwIfAborted();
+  };
+
+  /** Ends the term and leaves the Lease to expire. */
+  end(reason: string): void {
+    this.#cancelDeadline?.();
+    this.#life.abort(new Error(reason));
+  }
+
+  /** Ends the term and frees the Lease at once. No write may be in flight. */
+  async release(versions: Versions): Promise<void> {
+    const { clock, logger } = this.election;
+    this.#renewals.abort();
+    await this.#renewing;
+    try {
+      this.fence();
+      await this.#write((lease) => lease && released(lease, versions, clock.now()), this.signal);
+      logger.info({}, 'Released the Lease');
+    } catch (error) {
+      logger.warn(
+        { error: messageOf(error) },
+        'Cannot release the Lease, which will expire instead',
+      );
+    }
+    this.end('the Lease was released');
+  }
+
+  #extend(sentAt: number): void {
+    const { clock, renewDeadlineMs } = this.election;
+    this.#validUntil = sentAt + renewDeadlineMs;
+    this.#cancelDeadline?.();
+    this.#cancelDeadline = clock.after(this.#validUntil - clock.monotonic(), () => {
+      this.end('the Lease was not renewed in time');
+    });
+  }
+
+  async #keepRenewing(): Promise<void> {
+    const { clock, identity, leaseDurationMs, retryPeriodMs, logger } = this.election;
+    const { signal } = this.#renewals;
+    let waitMs = retryPeriodMs;
+    for (await pause(clock, waitMs, signal); !signal.aborted; await pause(clock, waitMs, signal)) {
+      const sentAt = clock.monotonic();
+      try {
+        this.fence();
+        await this.#write((lease) => held(lease, identity, leaseDurationMs, clock.now()), signal);
+        this.fence();
+        this.#extend(sentAt);
+      } catch (error) {
+        logger.debug({ error: messageOf(error) }, 'Cannot renew the Lease');
+      }
+      waitMs = retryPeriodMs - (clock.monotonic() - sentAt);
+    }
+  }
+
+  /** Tries the version that we last wrote, and then the live one if the Lease is still ours. */
+  async #write(
+    change: (lease: Lease | undefined) => Parameters<LeaseLock['put']>[0] | undefined,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { lock, identity } = this.election;
+    const put = async (lease: Lease | undefined): Promise<void> => {
+      const next = change(lease);
+      if (next) this.lease = await lock.put(next, signal);
+    };
+    try {
+      await put(this.lease);
+    } catch {
+      const live = await lock.get(signal);
+      if (live && holderOf(live) !== identity)
+        this.end(`the Lease went to ${holderOf(live) ?? 'nobody'}`);
+      this.fence();
+      await put(live);
+    }
+  }
+}

@@ -1,0 +1,118 @@
+import type { Informer } from '../cache/informer.js';
+import { versionedId } from '../cache/informers.js';
+import { Reader } from '../client/reader.js';
+import { ControllerRun, type TermContext } from '../controller/controller-run.js';
+import type { Controller } from '../controller/controller.js';
+import type { Versions } from '../leader/lease-record.js';
+import type { Leadership } from '../leader/leadership.js';
+import { systemClock } from '../time/clock.js';
+import { childOf, finishesWithin, onAbort, pause } from '../time/signals.js';
+import { readMaterial } from '../transport/cluster-config.js';
+import type { Connections } from './connections.js';
+import type { ManagerOptions } from './manager-options.js';
+
+/** How long a warm cache gets to reach the last leader's version before it is listed instead. */
+const HAND_OVER_PATIENCE_MS = 250;
+const DRAIN_MS = 20_000;
+const SETTLE_MS = 500;
+const SETTLE_POLL_MS = 10;
+
+export interface LeadingContext extends Pick<TermContext, 'informers' | 'logger' | 'metrics'> {
+  readonly controllers: readonly Controller[];
+  readonly connections: Connections;
+  readonly options: ManagerOptions;
+}
+
+/** One term: every controller, from proving its caches current to draining its writes. */
+export class Leading {
+  readonly runs: readonly ControllerRun[];
+  readonly #life: AbortController;
+  readonly #proofs = new WeakMap<Informer, Promise<void>>();
+  readonly #proven = new WeakSet<Informer>();
+
+  /** @param leadership Absent when there is no election. */
+  constructor(
+    private readonly context: LeadingContext,
+    private readonly leadership: Leadership | undefined,
+    stop: AbortSignal,
+  ) {
+    const { controllers, connections, options } = context;
+    const { signal } = (this.#life = childOf(stop));
+    onAbort(leadership?.signal, () => {
+      this.#life.abort(leadership?.signal.reason);
+    });
+    const shared: TermContext = {
+      ...context,
+      signal,
+      clock: options.clock ?? systemClock,
+      lookout: new Reader(connections.shared, { signal }),
+      prove: (informer) => this.#prove(informer),
+      policy: {
+        fence: leadership?.fence,
+        timeoutMs: options.requestTimeoutMs,
+        fieldManager: options.fieldManager,
+      },
+      dryRun: options.dryRun,
+      certificateAuthority: () => readMaterial(connections.config.ca, 'certificate authority'),
+    };
+    this.runs = controllers.map(
+      (one) => new ControllerRun(one, connections.forController(one), shared),
+    );
+  }
+
+  get signal(): AbortSignal {
+    return this.#life.signal;
+  }
+
+  /** Starts each controller as soon as its own caches allow. Resolves to false if the term ends first. */
+  async start(): Promise<boolean> {
+    try {
+      await Promise.all(this.runs.map((run) => run.start()));
+    } catch (error) {
+      if (!this.signal.aborted) throw error;
+    }
+    return !this.signal.aborted;
+  }
+
+  /** Stops the controllers, and frees the Lease if all their writes have been answered. */
+  async finish(): Promise<void> {
+    const { leadership } = this;
+    this.#life.abort();
+    const drained = await finishesWithin(
+      systemClock,
+      DRAIN_MS,
+      Promise.all(this.runs.map((run) => run.drain())),
+    );
+    if (!drained)
+      this.context.logger.warn(
+        {},
+        'Some reconciles have not ended, so the Lease is left to expire',
+      );
+    if (!leadership || leadership.signal.aborted) return;
+    if (drained) await leadership.release(await this.#versions());
+    else leadership.end('writes were still in flight');
+  }
+
+  #prove(informer: Informer): Promise<void> {
+    let proof = this.#proofs.get(informer);
+    if (!proof) {
+      const version = informer.cursor && this.leadership?.inherited.get(versionedId(informer.view));
+      proof = version ? informer.reach(version, HAND_OVER_PATIENCE_MS) : informer.refresh();
+      void proof.then(() => this.#proven.add(informer));
+      this.#proofs.set(informer, proof);
+    }
+    return proof;
+  }
+
+  /** What the next leader's caches must reach. A kind that is left out, it lists. */
+  async #versions(): Promise<Versions> {
+    const informers = this.context.informers.standing.filter((one) => this.#proven.has(one));
+    const endsAt = performance.now() + SETTLE_MS;
+    while (informers.some(({ landmark }) => !landmark) && performance.now() < endsAt) {
+      await pause(systemClock, SETTLE_POLL_MS);
+    }
+    return new Map(
+      informers.flatMap(({ view, landmark }) => (landmark ? [[versionedId(view), landmark]] : [])),
+    );
+  }
+}

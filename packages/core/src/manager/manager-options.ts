@@ -1,0 +1,54 @@
+import type { Registry } from 'prom-client';
+import type { RateLimit } from '../client/rate-limiter.js';
+import type { PlannedWrite } from '../controller/planned-write.js';
+import type { Logger } from '../telemetry/logger.js';
+import type { Clock } from '../time/clock.js';
+import type { KubeconfigOptions } from '../transport/kubeconfig.js';
+
+export interface ElectionOptions {
+  /** The Lease's name. */
+  readonly name: string;
+  /** Default: `kube-system`. */
+  readonly namespace?: string;
+  /** Must be unique. Default: the host name and a random suffix. */
+  readonly identity?: string;
+  /** How long others wait after the last renewal that they saw. Default: 15 s. */
+  readonly leaseDurationMs?: number;
+  /** How long we write after the last renewal that we sent. Default: 10 s. */
+  readonly renewDeadlineMs?: number;
+  /** Default: 2 s. */
+  readonly retryPeriodMs?: number;
+  /** Called when another program is seen renewing the Lease. Throw to stop the manager. */
+  readonly onForeignHolder?: (holder: string) => void;
+  /** Called at the start of each term. */
+  readonly onElected?: () => void;
+}
+
+export interface ManagerOptions extends KubeconfigOptions {
+  /** Stops the manager: it takes no more keys, lets its writes drain and releases the Lease. */
+  readonly signal?: AbortSignal;
+  /** Default: none, so run only one copy. */
+  readonly leaderElection?: ElectionOptions;
+  /** For each controller. Default: 20 requests a second, in bursts of 30. */
+  readonly rateLimit?: RateLimit;
+  /** Has each controller act as its own account in kube-system, making that if need be. Default: false. */
+  readonly useServiceAccountCredentials?: boolean;
+  /** Receives each write instead of the apiserver. No Lease is taken and no event written. */
+  readonly dryRun?: (write: PlannedWrite) => void;
+  /** Default: text on standard error. */
+  readonly logger?: Logger;
+  /** Default: one of its own. */
+  readonly registry?: Registry;
+  /** The controllers' time. Requests and the Lease always use the real one. */
+  readonly clock?: Clock;
+  /** Default: `kube-controller-manager-ts`. A controller's requests add its name. */
+  readonly userAgent?: string;
+  /** Who `managedFields` say made the writes. Default: `kube-controller-manager`. */
+  readonly fieldManager?: string;
+  /** The deadline of a controller's request. Default: 60 s for a read and 40 s for a write. */
+  readonly requestTimeoutMs?: number;
+  /** How long a silent watch may keep a write waiting before its kind is listed again. Default: 10 s. */
+  readonly catchUpMs?: number;
+  /** Freezes cached objects, so that code which changes one throws. For tests. Default: false. */
+  readonly freeze?: boolean;
+}
