@@ -1,0 +1,29 @@
+import { attachDetachController } from '@kcm/attach-detach';
+import type { Controller } from '@kcm/core';
+import { deploymentController } from '@kcm/deployment';
+import { endpointSliceController } from '@kcm/endpointslice';
+import { garbageCollector } from '@kcm/garbage-collector';
+import { horizontalPodAutoscaler } from '@kcm/hpa';
+import { namespaceController } from '@kcm/namespace';
+import { persistentVolumeProtection } from '@kcm/persistentvolume-protection';
+import { persistentVolumeClaimProtection } from '@kcm/persistentvolumeclaim-protection';
+import { podGarbageCollector } from '@kcm/pod-garbage-collector';
+import { replicaSetController } from '@kcm/replicaset';
+import { rootCaCertificatePublisher } from '@kcm/root-ca-certificate-publisher';
+import { serviceAccountController } from '@kcm/serviceaccount';
+
+/** Every controller that this program has. */
+export const controllers: readonly Controller[] = [
+  deploymentController,
+  replicaSetController,
+  endpointSliceController,
+  garbageCollector,
+  namespaceController,
+  attachDetachController,
+  horizontalPodAutoscaler,
+  serviceAccountController,
+  rootCaCertificatePublisher,
+  persistentVolumeClaimProtection,
+  persistentVolumeProtection,
+  podGarbageCollector,
+];

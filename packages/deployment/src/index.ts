@@ -1,0 +1,1 @@
+export { deploymentController } from './controller.js';

@@ -1,0 +1,1 @@
+export { horizontalPodAutoscaler } from './controller.js';

@@ -1,0 +1,1 @@
+export { persistentVolumeProtection } from './controller.js';

@@ -1,0 +1,1 @@
+export { persistentVolumeClaimProtection } from './controller.js';

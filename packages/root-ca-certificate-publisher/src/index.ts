@@ -1,0 +1,1 @@
+export { rootCaCertificatePublisher } from './controller.js';
