@@ -23,6 +23,7 @@ import { eventually, type EventuallyOptions } from './eventually.js';
 import { kubectl } from './kubectl.js';
 import { applyManifests } from './manifests/apply.js';
 import { readManifests, type ManifestSource } from './manifests/read.js';
+import { FaultProxy } from './proxy/fault-proxy.js';
 
 /** Someone with no permissions until a role is bound to them. */
 export interface User {
@@ -112,6 +113,15 @@ export class ClusterHandle implements AsyncDisposable {
     const config = new KubeConfig();
     config.loadFromFile(kubeconfig);
     return config;
+  }
+
+  /** Starts a fault proxy for the user of `kubeconfig`, by default `managerKubeconfig`. */
+  async proxy({
+    kubeconfig = this.managerKubeconfig,
+  }: { readonly kubeconfig?: string } = {}): Promise<FaultProxy> {
+    const proxy = await FaultProxy.start(this, kubeconfig);
+    this.defer(() => proxy.close());
+    return proxy;
   }
 
   /** Every request answered so far, but the apiserver's own. It needs the option `audit`. */

@@ -1,5 +1,5 @@
-import { writeFile } from 'node:fs/promises';
-import { stringify } from 'yaml';
+import { readFile, writeFile } from 'node:fs/promises';
+import { parse, stringify } from 'yaml';
 import type { KeyPair } from './pki.js';
 
 export type Login = { readonly token: string } | KeyPair;
@@ -31,6 +31,18 @@ export async function writeKubeconfig(
   };
   await writeFile(path, stringify(config, { lineWidth: 0 }), { mode: 0o600 });
   return path;
+}
+
+/** The token or certificate in a kubeconfig such as we write. */
+export async function loginIn(path: string): Promise<Login> {
+  const config = parse(await readFile(path, 'utf8')) as {
+    users?: { user?: Partial<Record<string, string>> }[];
+  } | null;
+  const user = config?.users?.[0]?.user ?? {};
+  const { token, 'client-certificate-data': cert, 'client-key-data': key } = user;
+  if (token) return { token };
+  if (cert && key) return { cert: atob(cert), key: atob(key) };
+  throw new Error(`the first user in ${path} has no token or client-certificate-data`);
 }
 
 function base64(text: string): string {
