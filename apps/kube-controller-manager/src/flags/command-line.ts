@@ -1,0 +1,75 @@
+import { parseArgs } from 'node:util';
+import { ConfigError, messageOf, type Option, type ValuesOf } from '@kcm/core';
+import { suggestion } from './suggestion.js';
+
+export type Flag<T = unknown> = Option<T> & { readonly short?: string };
+export type Flags = Readonly<Record<string, Flag>>;
+
+/** Arguments read as Go's pflag reads them: a boolean takes its value only after `=`. */
+export class CommandLine {
+  readonly positionals: readonly string[];
+  readonly #texts = new Map<string, string[]>();
+
+  constructor(argv: readonly string[], known: readonly Flag[]) {
+    const byName = new Map(known.map((flag) => [flag.flag, flag]));
+    const { tokens, positionals } = parseArgs({
+      args: argv.map(respelled),
+      options: Object.fromEntries(
+        known.map(({ flag, kind }) => [flag, { type: kind === 'boolean' ? kind : 'string' }]),
+      ),
+      strict: false,
+      tokens: true,
+    });
+    this.positionals = positionals;
+    for (const token of tokens) {
+      if (token.kind !== 'option') continue;
+      const flag = byName.get(token.name);
+      if (!flag) {
+        const hint = suggestion(token.name, [...byName.keys()], '--');
+        throw new ConfigError(`unknown flag --${token.name}${hint}`);
+      }
+      const text = token.value ?? (flag.kind === 'boolean' ? 'true' : undefined);
+      if (text === undefined) throw new ConfigError(`--${flag.flag} needs a value`);
+      this.#texts.set(flag.flag, [...this.texts(flag), text]);
+    }
+
+    /** Gives a flag its long name with dashes, so that `-v=2`, `-v2` and `--kube_api_qps` work. */
+    function respelled(argument: string): string {
+      const [, letter, value] = /^-([a-z])(?:=?(.+))?$/s.exec(argument) ?? [];
+      const flag = letter && known.find(({ short }) => short === letter);
+      // `-horizontalpodautoscaling`, as a value of --controllers, is not `-h`.
+      if (flag && (flag.kind !== 'boolean' || value === undefined)) {
+        return `--${flag.flag}${value === undefined ? '' : `=${value}`}`;
+      }
+      return argument.replace(/^--[^=]+/, (name) => name.replaceAll('_', '-'));
+    }
+  }
+
+  has({ flag }: Flag): boolean {
+    return this.#texts.has(flag);
+  }
+
+  /** What followed each use of a flag. */
+  texts({ flag }: Flag): readonly string[] {
+    return this.#texts.get(flag) ?? [];
+  }
+
+  /** The last use wins, except that the uses of a list add up. */
+  value<T>(flag: Flag<T>): T {
+    const texts = this.texts(flag);
+    const text = flag.kind === 'list' && texts.length > 0 ? texts.join(',') : texts.at(-1);
+    if (text === undefined) return flag.default;
+    try {
+      const value = flag.parse(text);
+      flag.check(value);
+      return value;
+    } catch (cause) {
+      throw new ConfigError(`--${flag.flag}: ${messageOf(cause)}`, { cause });
+    }
+  }
+
+  values<F extends Flags>(flags: F): ValuesOf<F> {
+    const entries = Object.entries(flags).map(([key, flag]) => [key, this.value(flag)]);
+    return Object.fromEntries(entries) as ValuesOf<F>;
+  }
+}

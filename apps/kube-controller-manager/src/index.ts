@@ -1,0 +1,2 @@
+export { controllers } from './controllers.js';
+export { main } from './program.js';

@@ -1,0 +1,5 @@
+import { main } from './program.js';
+
+const status = await main(process.argv.slice(2));
+// Writes to a pipe may still be pending, and a credential plugin must not keep the process alive.
+process.stdout.write('', () => process.stderr.write('', () => process.exit(status)));
