@@ -1,11 +1,11 @@
 import { pause, systemClock, type ConnectedClient } from '@kcm/core';
-import { findBinaries } from './binaries/find.js';
+import { findBinaries, type FindOptions } from './binaries/find.js';
 import { ClusterHandle, connectTo } from './cluster-handle.js';
 import type { ApiserverOptions } from './control-plane/apiserver-flags.js';
 import { ControlPlane } from './control-plane/control-plane.js';
 import type { ManifestSource } from './manifests/read.js';
 
-export interface ClusterOptions extends ApiserverOptions {
+export interface ClusterOptions extends ApiserverOptions, FindOptions {
   /** CustomResourceDefinitions to install: files, folders, text or objects. */
   readonly crds?: ManifestSource;
   /** Gives up the start. It has no effect afterwards. */
@@ -64,7 +64,7 @@ export class Cluster extends ClusterHandle {
 
 /** Starts etcd and kube-apiserver on free loopback ports. If it fails, nothing is left behind. */
 export async function startCluster(options: ClusterOptions = {}): Promise<Cluster> {
-  const plane = await ControlPlane.start(await findBinaries(), options);
+  const plane = await ControlPlane.start(await findBinaries(options), options);
   const cluster = new Cluster(plane, await connectTo(plane.address.kubeconfigs.admin));
   try {
     if (options.crds) await cluster.apply(options.crds);

@@ -1,4 +1,6 @@
-export type { Binaries } from './binaries/find.js';
+export { installProgram } from './binaries/conda.js';
+export { findBinaries, type Binaries, type FindOptions } from './binaries/find.js';
+export type { SearchOptions } from './binaries/search.js';
 export { startCluster, type Cluster, type ClusterOptions, type EtcdSnapshot } from './cluster.js';
 export type { ClusterHandle, User } from './cluster-handle.js';
 export type { AuditedRequest } from './control-plane/audit.js';

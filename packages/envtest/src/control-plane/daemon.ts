@@ -2,7 +2,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { closeSync, openSync, readFileSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { basename, join } from 'node:path';
-import { pause, systemClock } from '@kcm/core';
+import { onAbort, pause, systemClock } from '@kcm/core';
 
 const START_TIMEOUT_MS = 180_000;
 const PROBE_EVERY_MS = 100;
@@ -25,14 +25,19 @@ export class Daemon {
   readonly #ended: Promise<void>;
   #ending?: string;
 
-  constructor(program: string, args: readonly string[], directory: string) {
+  constructor(
+    program: string,
+    args: readonly string[],
+    directory: string,
+    // Little is passed on, since etcd takes ETCD_* as flags and Go programs obey proxy settings.
+    env: NodeJS.Dict<string> = { PATH: process.env.PATH, TMPDIR: directory },
+  ) {
     this.#name = basename(program);
     this.#logFile = join(directory, `${this.#name}.log`);
     const log = openSync(this.#logFile, 'w');
     this.#child = spawn('/bin/sh', ['-c', TETHER, this.#name, program, ...args], {
       cwd: directory,
-      // etcd reads ETCD_*, and Go programs read KUBECONFIG and proxy settings.
-      env: { PATH: process.env.PATH, TMPDIR: directory },
+      env,
       detached: true,
       stdio: ['pipe', log, log],
     });
@@ -63,6 +68,15 @@ export class Daemon {
       await this.kill();
       throw error;
     }
+  }
+
+  /** Waits for a program that is meant to end, and to succeed. */
+  async done(signal?: AbortSignal): Promise<void> {
+    this.#child.ref();
+    const unlink = onAbort(signal, () => this.#child.kill('SIGKILL'));
+    await this.#ended;
+    unlink();
+    if (this.#child.exitCode !== 0) throw this.#failure(this.#ending ?? 'failed');
   }
 
   /** Runs `work` while the program stands still. */
