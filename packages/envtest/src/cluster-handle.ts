@@ -7,7 +7,10 @@ import {
   Events,
   Namespaces,
   type ConnectedClient,
+  onAbort,
+  type Controller,
   type KubeObject,
+  type ManagerOptions,
   type ObjectName,
   type View,
   type WholeObject,
@@ -24,6 +27,8 @@ import { kubectl } from './kubectl.js';
 import { applyManifests } from './manifests/apply.js';
 import { readManifests, type ManifestSource } from './manifests/read.js';
 import { FaultProxy } from './proxy/fault-proxy.js';
+import { ensureRole } from './roles.js';
+import { launch, type Running } from './run.js';
 
 /** Someone with no permissions until a role is bound to them. */
 export interface User {
@@ -115,12 +120,33 @@ export class ClusterHandle implements AsyncDisposable {
     return config;
   }
 
+  /**
+   * Runs controllers in this process until they or the cluster are stopped, and resolves when they
+   * have started. Each acts as its own service account: under its built-in role if there is one, and
+   * otherwise with exactly the permissions that it declares. Caches are frozen and no rate is limited.
+   */
+  async run(controllers: readonly Controller[], options: ManagerOptions = {}): Promise<Running> {
+    const { kubeconfig = this.managerKubeconfig, useServiceAccountCredentials = true } = options;
+    if (useServiceAccountCredentials) {
+      await Promise.all(controllers.map((controller) => ensureRole(this.client, controller)));
+    }
+    this.#life.signal.throwIfAborted();
+    const running = launch(controllers, { ...options, kubeconfig, useServiceAccountCredentials });
+    this.defer(() => running.stop());
+    await running.manager.started;
+    return running;
+  }
+
   /** Starts a fault proxy for the user of `kubeconfig`, by default `managerKubeconfig`. */
   async proxy({
     kubeconfig = this.managerKubeconfig,
   }: { readonly kubeconfig?: string } = {}): Promise<FaultProxy> {
     const proxy = await FaultProxy.start(this, kubeconfig);
     this.defer(() => proxy.close());
+    // Managers stop first, and would wait for the writes that it holds.
+    onAbort(this.#life.signal, () => {
+      proxy.heal();
+    });
     return proxy;
   }
 

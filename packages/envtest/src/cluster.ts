@@ -1,11 +1,26 @@
-import { pause, systemClock, type ConnectedClient } from '@kcm/core';
+import {
+  inParallel,
+  onAbort,
+  pause,
+  systemClock,
+  type ConnectedClient,
+  type Controller,
+} from '@kcm/core';
 import { findBinaries, type FindOptions } from './binaries/find.js';
 import { ClusterHandle, connectTo } from './cluster-handle.js';
 import type { ApiserverOptions } from './control-plane/apiserver-flags.js';
 import { ControlPlane } from './control-plane/control-plane.js';
 import type { ManifestSource } from './manifests/read.js';
+import { SimulatedNodes } from './nodes/simulated-nodes.js';
+import type { Running } from './run.js';
 
 export interface ClusterOptions extends ApiserverOptions, FindOptions {
+  /** How many simulated nodes to start with. Default: none. */
+  readonly nodes?: number;
+  /** Has the real kube-scheduler bind pods, instead of the simulated nodes. Default: false. */
+  readonly scheduler?: boolean;
+  /** Controllers to run, as `cluster.run` does. */
+  readonly controllers?: readonly Controller[];
   /** CustomResourceDefinitions to install: files, folders, text or objects. */
   readonly crds?: ManifestSource;
   /** Gives up the start. It has no effect afterwards. */
@@ -20,12 +35,48 @@ export interface EtcdSnapshot {
 
 /** A cluster whose processes are ours. `stop` ends them and removes their files. */
 export class Cluster extends ClusterHandle {
+  readonly nodes: SimulatedNodes;
   readonly #plane: ControlPlane;
+  #running?: Running;
 
-  constructor(plane: ControlPlane, client: ConnectedClient) {
+  private constructor(plane: ControlPlane, client: ConnectedClient, options: ClusterOptions) {
     super(plane.address, client);
     this.#plane = plane;
     this.defer(() => plane.stop());
+    const asAdmin = {
+      kubeconfig: this.kubeconfig,
+      useServiceAccountCredentials: false,
+      userAgent: 'envtest',
+      fieldManager: 'kubelet',
+      freeze: false,
+    };
+    const run = (controller: Controller): Promise<unknown> => this.run([controller], asAdmin);
+    this.nodes = new SimulatedNodes(client, run, !options.scheduler);
+  }
+
+  /** @internal Use `startCluster`. */
+  static async start(plane: ControlPlane, options: ClusterOptions): Promise<Cluster> {
+    const { crds, nodes = 0, controllers = [], signal } = options;
+    const cluster = new Cluster(plane, await connectTo(plane.address.kubeconfigs.admin), options);
+    const unlink = onAbort(signal, () => void cluster.stop().catch(() => undefined));
+    try {
+      if (crds) await cluster.apply(crds);
+      const names = Array.from({ length: nodes }, (_, index) => `node-${index + 1}`);
+      await inParallel(names, (name) => cluster.nodes.add(name));
+      if (controllers.length > 0) cluster.#running = await cluster.run(controllers);
+      signal?.throwIfAborted();
+      return cluster;
+    } catch (error) {
+      await cluster.stop();
+      throw signal?.aborted ? signal.reason : error;
+    } finally {
+      unlink();
+    }
+  }
+
+  /** The controllers given to `startCluster`, if there were any. */
+  get running(): Running | undefined {
+    return this.#running;
   }
 
   /** For measuring or signalling the programs. */
@@ -64,13 +115,9 @@ export class Cluster extends ClusterHandle {
 
 /** Starts etcd and kube-apiserver on free loopback ports. If it fails, nothing is left behind. */
 export async function startCluster(options: ClusterOptions = {}): Promise<Cluster> {
-  const plane = await ControlPlane.start(await findBinaries(options), options);
-  const cluster = new Cluster(plane, await connectTo(plane.address.kubeconfigs.admin));
-  try {
-    if (options.crds) await cluster.apply(options.crds);
-    return cluster;
-  } catch (error) {
-    await cluster.stop();
-    throw error;
+  const { nodes = 0 } = options;
+  if (!Number.isInteger(nodes) || nodes < 0) {
+    throw new TypeError(`nodes must be a whole number, not ${nodes}`);
   }
+  return Cluster.start(await ControlPlane.start(await findBinaries(options), options), options);
 }

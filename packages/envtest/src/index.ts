@@ -9,3 +9,8 @@ export type { ManifestSource } from './manifests/read.js';
 export type { FaultProxy } from './proxy/fault-proxy.js';
 export type { Fault, Undo } from './proxy/faults.js';
 export type { Match, ProxiedRequest } from './proxy/request.js';
+export type { PodFilter, Step } from './nodes/holds.js';
+export type { NodeOptions } from './nodes/node-object.js';
+export type { SimulatedNodes } from './nodes/simulated-nodes.js';
+export type { SimulatedPod } from './nodes/views.js';
+export type { Running } from './run.js';

@@ -58,8 +58,14 @@ export class ControlPlane {
   /** Resolves when the apiserver is ready. If it fails, nothing is left. */
   static async start(
     binaries: Binaries,
-    options: ApiserverOptions & { readonly signal?: AbortSignal },
+    options: ApiserverOptions & { readonly scheduler?: boolean; readonly signal?: AbortSignal },
   ): Promise<ControlPlane> {
+    const scheduler = options.scheduler && binaries.scheduler;
+    if (options.scheduler && !scheduler) {
+      throw new Error(
+        `there is no kube-scheduler beside ${binaries.apiserver}: conda-forge's kubernetes-server has one`,
+      );
+    }
     const authority = await makeAuthority();
     const serving = await servingPair(authority);
     const tokens = { admin: randomUUID(), manager: randomUUID(), scheduler: randomUUID() };
@@ -73,6 +79,7 @@ export class ControlPlane {
         await plane.#writeKubeconfigs();
         await plane.startApiserver(options.signal);
       });
+      if (scheduler) await plane.#startScheduler(scheduler, options.signal);
       return plane;
     } catch (error) {
       await plane.stop();
@@ -120,7 +127,7 @@ export class ControlPlane {
     this.#apiserver = undefined;
   }
 
-  async startScheduler(program: string, signal?: AbortSignal): Promise<void> {
+  async #startScheduler(program: string, signal?: AbortSignal): Promise<void> {
     const { directory, kubeconfigs } = this.address;
     const flags = [
       `--kubeconfig=${kubeconfigs.scheduler}`,
