@@ -9,13 +9,7 @@ const ClusterRoleBindings = defineResource({
   kind: 'ClusterRoleBinding',
   plural: 'clusterrolebindings',
 });
-const SubjectAccessReviews = defineResource<Model<'V1SubjectAccessReview'>>({
-  group: 'authorization.k8s.io',
-  version: 'v1',
-  kind: 'SubjectAccessReview',
-  plural: 'subjectaccessreviews',
-  namespaced: false,
-});
+const REVIEWS = '/apis/authorization.k8s.io/v1/subjectaccessreviews';
 
 /** Gives a controller's account what the controller declares, unless it has a built-in role. */
 export async function ensureRole(
@@ -54,8 +48,8 @@ export async function ensureRole(
     const [resource, subresource] = plural.split('/');
     const spec = { user, resourceAttributes: { group, resource, subresource, verb: verbs[0] } };
     await eventually(async () => {
-      const { status } = await admin.create(SubjectAccessReviews, { metadata: {}, spec });
-      return status?.allowed === true;
+      const review = await admin.request({ method: 'POST', path: REVIEWS, body: { spec } });
+      return (review as Model<'V1SubjectAccessReview'>).status?.allowed === true;
     });
   }
 }

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import {
   conditionOf,
   CustomResourceDefinitions,
@@ -45,18 +46,21 @@ function resourceOf(
   throw new Error(`the server has no kind ${kind} in ${apiVersion}: ${hint}`);
 }
 
-async function applyOne(
+function applyOne(
   client: Client,
   resource: DiscoveredResource,
   object: ManifestObject,
   defaultNamespace: string,
 ): Promise<WholeObject> {
-  const { name } = object.metadata;
-  const namespace = resource.namespaced ? object.metadata.namespace || defaultNamespace : undefined;
-  const body = { ...object, metadata: { ...object.metadata, namespace, managedFields: undefined } };
-  return name
-    ? client.patch(resource, { namespace, name }, body, { type: 'apply' })
-    : client.create(resource, body);
+  const { metadata } = object;
+  // An apply needs a name, and unlike a create it refuses a misspelt field.
+  const name =
+    metadata.name || `${metadata.generateName?.slice(0, 55) ?? ''}${randomUUID().slice(0, 8)}`;
+  const namespace = resource.namespaced ? metadata.namespace || defaultNamespace : undefined;
+  // What `kubectl get -o yaml` adds would tie the object to the cluster that it came from.
+  const exported = { managedFields: undefined, resourceVersion: undefined, uid: undefined };
+  const body = { ...object, metadata: { ...metadata, ...exported, name, namespace } };
+  return client.patch(resource, { namespace, name }, body, { type: 'apply' });
 }
 
 /** Waits until a definition's kind can be used, and returns all that the server then offers. */
