@@ -76,6 +76,7 @@ export { preferredResources, type DiscoveredResource, type Discovery } from './c
 export { ApiError, isAbsent, isOutcomeUnknown, loggable, refusedFor } from './client/errors.js';
 export { isAddressable } from './client/paths.js';
 export type { Reader } from './client/reader.js';
+export { shareReads } from './client/share-reads.js';
 export { stringifyJson } from './codec/json.js';
 export { ConfigError } from './transport/errors.js';
 export type { Kubeconfig } from './transport/kubeconfig.js';
@@ -90,7 +91,7 @@ export { childOf, onAbort, pause } from './time/signals.js';
 export { forEachSliced } from './time/time-slice.js';
 export { timestamp } from './time/timestamp.js';
 
-export { indexed, type Cache, type Index, type Lookup } from './cache/cache.js';
+export { indexed, named, type Cache, type Index, type Lookup } from './cache/cache.js';
 export type { Api } from './controller/api.js';
 export { inParallel, slowStart } from './controller/batches.js';
 export { claim } from './controller/claim.js';
@@ -98,6 +99,7 @@ export { defineCustomController, type Controller } from './controller/controller
 export { defineController } from './controller/define-controller.js';
 export type { EventRecorder } from './controller/event-recorder.js';
 export type { DebugPage, Explanation, Problem } from './controller/explanation.js';
+export { addFinalizer, hasFinalizer, removeFinalizer } from './controller/finalizers.js';
 export { byController, byLabel, byNode, SelectorIndex, withLabels } from './controller/indexes.js';
 export { option, type Option, type ValuesOf } from './controller/options.js';
 export { allow, anything, subresource, type Permission } from './controller/permissions.js';

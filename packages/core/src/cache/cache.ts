@@ -42,6 +42,13 @@ export interface Cache<T> extends Lookup<T> {
 export interface IndexedView<T extends KubeObject = KubeObject> extends View<T> {
   /** Typed as `never` so that a view of more fields is still a view of fewer. */
   readonly indexes?: readonly Index<never>[];
+  /** Set by `named`. */
+  readonly onlyName?: string;
+}
+
+/** Watches and caches only the objects of this name, in every namespace. */
+export function named<T extends KubeObject>(view: IndexedView<T>, name: string): IndexedView<T> {
+  return { ...view, onlyName: name };
 }
 
 /** Declares indexes to build as objects arrive. An undeclared one is built in one go at its first use. */

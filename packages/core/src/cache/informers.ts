@@ -67,8 +67,8 @@ export class Informers {
   }
 }
 
-export function versionedId({ id, version }: View): string {
-  return `${id}/${version}`;
+export function versionedId({ id, version, onlyName }: IndexedView): string {
+  return onlyName === undefined ? `${id}/${version}` : `${id}/${version}/${onlyName}`;
 }
 
 /** Metadata is the same at every version of a resource. */
@@ -76,7 +76,8 @@ function isMetadataOnly({ shape }: View): boolean {
   return shape.fields?.size === 1;
 }
 
-function serves(held: View, wanted: View, anyVersion: boolean): boolean {
+function serves(held: IndexedView, wanted: IndexedView, anyVersion: boolean): boolean {
+  if (held.onlyName !== wanted.onlyName) return false;
   const sameVersion = anyVersion || held.version === wanted.version;
   return held.id === wanted.id && sameVersion && covers(held.shape, wanted.shape);
 }

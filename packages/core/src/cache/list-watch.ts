@@ -1,6 +1,6 @@
 import type { KubeObject } from '../api/model.js';
-import type { View } from '../api/resource.js';
 import { ApiError, refusedFor } from '../client/errors.js';
+import { namedSelector } from '../client/paths.js';
 import { Reader } from '../client/reader.js';
 import type { Rest } from '../client/rest.js';
 import { watch, type WatchEvent } from '../client/watch.js';
@@ -10,6 +10,7 @@ import { backoffMs, jittered } from '../time/backoff.js';
 import { systemClock } from '../time/clock.js';
 import { childOf, pause } from '../time/signals.js';
 import { NetworkError } from '../transport/errors.js';
+import type { IndexedView } from './cache.js';
 
 const BACKOFF = { firstMs: 200, maxMs: 8000 };
 /** A watch that lasted this long was healthy, however it ended. */
@@ -35,7 +36,7 @@ export class ListWatch<T extends KubeObject> {
   #watching?: AbortController;
 
   constructor(
-    private readonly view: View<T>,
+    private readonly view: IndexedView<T>,
     private readonly sink: Sink<T>,
     private readonly context: { readonly rest: Rest; readonly logger: Logger },
   ) {}
@@ -59,12 +60,17 @@ export class ListWatch<T extends KubeObject> {
     }
   }
 
+  get #scope(): { fieldSelector?: string } {
+    const { onlyName } = this.view;
+    return onlyName === undefined ? {} : { fieldSelector: namedSelector(onlyName) };
+  }
+
   /** A list with no version is consistent, so it is right even if its version is lower than the last. */
   async #list(signal: AbortSignal): Promise<State> {
     const reader = new Reader(this.context.rest, { signal, retry: false });
     try {
       await this.sink.replace(
-        async (receive) => (await reader.scan(this.view, {}, receive)).resourceVersion,
+        async (receive) => (await reader.scan(this.view, this.#scope, receive)).resourceVersion,
       );
       return 'watch';
     } catch (error) {
@@ -81,7 +87,12 @@ export class ListWatch<T extends KubeObject> {
       if (this.#failure !== undefined) this.context.logger.debug({}, 'Watching again');
       this.#failure = undefined;
     };
-    const options = { resourceVersion: this.sink.cursor(), signal: attempt.signal, onOpen };
+    const options = {
+      ...this.#scope,
+      resourceVersion: this.sink.cursor(),
+      signal: attempt.signal,
+      onOpen,
+    };
     const error = await watch(this.context.rest, this.view, options, (event) => {
       this.sink.apply(event);
     }).catch((caught: unknown) => caught);

@@ -6,7 +6,7 @@ import { isRecord } from '../api/values.js';
 import type { Informer } from '../cache/informer.js';
 import { Settling } from '../cache/settling.js';
 import { Client, type DeleteOptions } from '../client/client.js';
-import { ApiError, isAbsent, isOutcomeUnknown } from '../client/errors.js';
+import { ApiError, isAbsent, isOutcomeUnknown, refusedFor } from '../client/errors.js';
 import { Reader, type ClientPolicy } from '../client/reader.js';
 import type { Rest } from '../client/rest.js';
 import { timestamp } from '../time/timestamp.js';
@@ -89,7 +89,13 @@ export class Api extends Reader {
       } as unknown as T;
     };
     return this.#write(plan, pretend, () => {
-      if (name) return send(name);
+      if (name) {
+        return send(name).catch((error: unknown) => {
+          if (refusedFor(error, 'AlreadyExists'))
+            this.#awaitExisting(resource, { namespace, name }, error);
+          throw error;
+        });
+      }
       if (!generateName) throw new TypeError(`a new ${resource.kind} needs a name or generateName`);
       return this.#context.creator.create(resource, draft, {
         send,
@@ -286,6 +292,14 @@ export class Api extends Reader {
       }
       throw error;
     }
+  }
+
+  /** A name that is taken is a conflict like any other: the cache is behind, so wait for it. */
+  #awaitExisting(view: View, at: ObjectName, refusal: unknown): void {
+    const informer = this.#context.informerFor(view);
+    if (!informer || informer.store.get(at)) return;
+    this.#journal.markStale(refusal);
+    this.#journal.parkUntil(informer.until(at, (cached) => cached !== undefined));
   }
 
   async #lookAndAwait<T extends KubeObject>(view: View<T>, at: ObjectName): Promise<T | undefined> {
