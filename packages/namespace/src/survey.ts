@@ -1,0 +1,53 @@
+import { inParallel, loggable, type Discovery } from '@kcm/core';
+import type { Finding } from './finding.js';
+import { kindsAfterPods, POD_KIND, type Kind } from './kinds.js';
+
+const KINDS_AT_ONCE = 20;
+
+/** What stands between a namespace and its end. */
+export interface Survey {
+  /** The kinds that hold something, or may. */
+  readonly findings: readonly Finding[];
+  /** Whether other kinds were left alone because pods remain. */
+  readonly waitsForPods: boolean;
+  /** Group versions whose kinds are unknown. */
+  readonly undiscovered: Discovery['failed'];
+  /** Why there was no discovery at all. */
+  readonly discoveryError?: string;
+}
+
+export interface Sweep {
+  readonly discover: () => Promise<Discovery>;
+  readonly empty: (kind: Kind) => Promise<Finding>;
+  readonly isKnownEmpty: (kind: Kind) => boolean;
+  /** API groups whose silence blocks nothing. */
+  readonly skippable: readonly string[];
+}
+
+export function isClear({ findings, undiscovered, discoveryError }: Survey): boolean {
+  return findings.length === 0 && undiscovered.length === 0 && discoveryError === undefined;
+}
+
+/** Deletes whatever can be reached. Pods go first, so that the policies that confine them outlive them. */
+export async function sweep({ discover, empty, isKnownEmpty, skippable }: Sweep): Promise<Survey> {
+  const blocks = ({ isEmpty, objects, kind }: Finding): boolean =>
+    objects.count > 0 || (!isEmpty && !skippable.includes(kind.group));
+  const emptyAll = async (kinds: readonly Kind[]): Promise<Finding[]> => {
+    const due = kinds.filter((kind) => !isKnownEmpty(kind));
+    return (await inParallel(due, empty, KINDS_AT_ONCE)).filter(blocks);
+  };
+
+  const pods = await emptyAll([POD_KIND]);
+  const waitsForPods = pods.length > 0;
+  let discovery: Discovery;
+  try {
+    discovery = await discover();
+  } catch (error) {
+    return { findings: pods, waitsForPods, undiscovered: [], discoveryError: loggable(error) };
+  }
+  return {
+    findings: waitsForPods ? pods : await emptyAll(kindsAfterPods(discovery)),
+    waitsForPods,
+    undiscovered: discovery.failed.filter(({ group }) => !skippable.includes(group)),
+  };
+}
