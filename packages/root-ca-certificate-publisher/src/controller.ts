@@ -1,8 +1,58 @@
-import { defineCustomController } from '@kcm/core';
+import {
+  allow,
+  ConfigMaps,
+  defineController,
+  isTerminating,
+  keyOf,
+  named,
+  Namespaces,
+  option,
+  referenced,
+  type KubeObject,
+} from '@kcm/core';
+import { readBundle } from './bundle.js';
+import { CONFIG_MAP, corrected, newConfigMap } from './config-map.js';
+import { measuring } from './metrics.js';
 
-/** Not implemented yet: it only reserves the names. */
-export const rootCaCertificatePublisher = defineCustomController({
+/** Keeps the cluster's CA bundle in the ConfigMap `kube-root-ca.crt` of every namespace. */
+export const rootCaCertificatePublisher = defineController({
   name: 'root-ca-certificate-publisher-controller',
   aliases: ['root-ca-cert-publisher'],
-  start: () => undefined,
+  serviceAccount: 'root-ca-cert-publisher',
+  queueName: 'root_ca_cert_publisher',
+  eventSource: false,
+  for: Namespaces.select(),
+  related: {
+    published: referenced(named(ConfigMaps, CONFIG_MAP), ({ metadata }: KubeObject) => [
+      keyOf({ namespace: metadata.name, name: CONFIG_MAP }),
+    ]),
+  },
+  options: {
+    rootCaFile: option.string(
+      'root-ca-file',
+      '',
+      "The PEM bundle to publish in every namespace. Default: the kubeconfig's authority.",
+    ),
+  },
+  permissions: [allow(ConfigMaps, 'create', 'update')],
+
+  async setup({ options: { rootCaFile }, certificateAuthority, metrics, logger }) {
+    const bundle = await (rootCaFile ? readBundle(rootCaFile) : certificateAuthority());
+    if (!bundle)
+      logger.warn({}, 'There is no certificate authority to publish: set --root-ca-file');
+    return { bundle, measure: measuring(metrics) };
+  },
+
+  reconcile: (namespace, { related, state: { bundle, measure }, api, explain }) =>
+    measure(async () => {
+      const [published] = related.published;
+      const correction = published && corrected(published, bundle);
+      if (correction) {
+        explain(`Its ConfigMap ${CONFIG_MAP} is not as published, so it is put right.`);
+        await api.update(ConfigMaps, correction);
+      } else if (!published && !isTerminating(namespace)) {
+        explain(`It has no ConfigMap named ${CONFIG_MAP}, so one is made.`);
+        await api.create(ConfigMaps, newConfigMap(namespace.metadata.name, bundle));
+      }
+    }),
 });
