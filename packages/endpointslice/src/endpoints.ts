@@ -1,0 +1,107 @@
+import { deepEqual, isFinished, isReady, isTerminating } from '@kcm/core';
+import { canonicalAddress, familyOf } from './addresses.js';
+import { portResolver, type PortSet } from './ports.js';
+import type { Endpoint, NodeView, PodView, ServiceView } from './views.js';
+
+/** An endpoint that some slice must list. */
+export interface Member {
+  readonly endpoint: Endpoint;
+  readonly portSet: PortSet;
+}
+
+/** The members of one address family, by the name of their pod. */
+export type Members = ReadonlyMap<string, Member>;
+
+export interface Membership {
+  readonly byFamily: ReadonlyMap<string, Members>;
+  /** Pods that are left out because their node does not exist. */
+  readonly stranded: readonly PodView[];
+}
+
+/** The endpoints that the selected pods give a Service, without hints. */
+export function membershipOf(
+  service: ServiceView,
+  pods: readonly PodView[],
+  nodeNamed: (name: string) => NodeView | undefined,
+): Membership {
+  const families = service.spec?.ipFamilies ?? [];
+  const byFamily = new Map(families.map((family) => [family, new Map<string, Member>()]));
+  const stranded: PodView[] = [];
+  const portsOf = portResolver(service);
+  for (const pod of pods.filter(canBeEndpoint)) {
+    const node = nodeNamed(pod.spec?.nodeName ?? '');
+    if (!node && !service.spec?.publishNotReadyAddresses) {
+      stranded.push(pod);
+      continue;
+    }
+    const portSet = portsOf(pod);
+    for (const { ip } of pod.status?.podIPs ?? []) {
+      const address = canonicalAddress(ip);
+      byFamily
+        .get(familyOf(address))
+        ?.set(pod.metadata.name, { endpoint: endpointOf(service, pod, node, address), portSet });
+    }
+  }
+  return { byFamily, stranded };
+}
+
+/** A finished pod keeps its address in its status, but another pod may have it by now. */
+export function canBeEndpoint(pod: PodView): boolean {
+  return !!pod.status?.podIPs?.length && !isFinished(pod);
+}
+
+/** Whether two versions of a pod give the same endpoint to a Service that selects both. */
+export function giveSameEndpoint(a: PodView, b: PodView): boolean {
+  return (
+    isReady(a) === isReady(b) &&
+    isTerminating(a) === isTerminating(b) &&
+    a.spec?.nodeName === b.spec?.nodeName &&
+    deepEqual(a.status?.podIPs, b.status?.podIPs)
+  );
+}
+
+/** Whether a listed endpoint says all that the wanted one does. Fields that we never set are ignored. */
+export function isUpToDate(listed: Endpoint, wanted: Endpoint): boolean {
+  return (
+    listed.nodeName === wanted.nodeName &&
+    listed.zone === wanted.zone &&
+    listed.hostname === wanted.hostname &&
+    listed.conditions?.ready === wanted.conditions?.ready &&
+    listed.conditions?.serving === wanted.conditions?.serving &&
+    listed.conditions?.terminating === wanted.conditions?.terminating &&
+    listed.targetRef?.uid === wanted.targetRef?.uid &&
+    listed.targetRef?.kind === wanted.targetRef?.kind &&
+    listed.targetRef?.namespace === wanted.targetRef?.namespace &&
+    deepEqual(listed.addresses, wanted.addresses) &&
+    deepEqual(listed.hints, wanted.hints)
+  );
+}
+
+export function podNameOf(endpoint: Endpoint): string {
+  return endpoint.targetRef?.name ?? '';
+}
+
+export function zoneOf(node: NodeView | undefined): string | undefined {
+  const zone = node?.metadata.labels?.['topology.kubernetes.io/zone'];
+  return zone === '' ? undefined : zone;
+}
+
+function endpointOf(
+  service: ServiceView,
+  pod: PodView,
+  node: NodeView | undefined,
+  address: string,
+): Endpoint {
+  const { namespace, name, uid } = pod.metadata;
+  const serving = isReady(pod);
+  const terminating = isTerminating(pod);
+  const ready = !!service.spec?.publishNotReadyAddresses || (serving && !terminating);
+  return {
+    addresses: [address],
+    conditions: { ready, serving, terminating },
+    hostname: pod.spec?.subdomain === service.metadata.name ? pod.spec.hostname : undefined,
+    nodeName: pod.spec?.nodeName,
+    zone: zoneOf(node),
+    targetRef: { kind: 'Pod', namespace, name, uid },
+  };
+}

@@ -1,0 +1,47 @@
+import type { PodView, Port, ServiceView } from './views.js';
+
+/** The ports that all the endpoints of one slice share. */
+export interface PortSet {
+  /** Equal for equal ports, in whatever order. */
+  readonly key: string;
+  readonly ports: readonly Port[];
+}
+
+export function portSetOf(ports: readonly Port[]): PortSet {
+  const parts = ports.map(({ name = '', port, protocol, appProtocol }) =>
+    JSON.stringify([name, port, protocol, appProtocol]),
+  );
+  return { key: parts.sort().join(), ports };
+}
+
+export const NO_PORTS = portSetOf([]);
+
+/** Finds where each pod serves a Service's ports. A port that a pod does not name is left out. */
+export function portResolver(service: ServiceView): (pod: PodView) => PortSet {
+  const servicePorts = service.spec?.ports ?? [];
+  const known = new Map<string, PortSet>();
+  return (pod) => {
+    const numbers = servicePorts.map(({ port, targetPort = port, protocol }) =>
+      typeof targetPort === 'string' ? namedPort(pod, targetPort, protocol) : targetPort,
+    );
+    const signature = numbers.join();
+    const set =
+      known.get(signature) ??
+      portSetOf(
+        servicePorts.flatMap(({ name = '', protocol, appProtocol }, i) =>
+          numbers[i] === undefined ? [] : [{ name, port: numbers[i], protocol, appProtocol }],
+        ),
+      );
+    known.set(signature, set);
+    return set;
+  };
+}
+
+function namedPort({ spec }: PodView, name: string, protocol?: string): number | undefined {
+  const sidecars = spec?.initContainers?.filter(({ restartPolicy }) => restartPolicy === 'Always');
+  for (const { ports } of [...(spec?.containers ?? []), ...(sidecars ?? [])]) {
+    const found = ports?.find((port) => port.name === name && port.protocol === protocol);
+    if (found) return found.containerPort;
+  }
+  return undefined;
+}
