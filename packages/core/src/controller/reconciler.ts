@@ -85,7 +85,7 @@ export class Reconciler implements Queue {
     const {
       name,
       workers: count = WORKERS,
-      laneOf = (key) => parseKey(key).namespace ?? key,
+      laneOf = (key: string) => parseKey(key).namespace ?? key,
     } = spec;
     this.workers = new Workers({
       ...context,

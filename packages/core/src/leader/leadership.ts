@@ -86,8 +86,9 @@ export class Leadership {
   async #keepRenewing(): Promise<void> {
     const { clock, identity, leaseDurationMs, retryPeriodMs, logger } = this.election;
     const { signal } = this.#renewals;
-    let waitMs = retryPeriodMs;
-    for (await pause(clock, waitMs, signal); !signal.aborted; await pause(clock, waitMs, signal)) {
+    for (let waitMs = retryPeriodMs; ;) {
+      await pause(clock, waitMs, signal);
+      if (signal.aborted) return;
       const sentAt = clock.monotonic();
       try {
         this.fence();

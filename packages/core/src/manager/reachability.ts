@@ -50,7 +50,7 @@ export class Reachability {
   /** Resolves when the apiserver answers or `signal` aborts. `onError` may throw to give up. */
   async wait(signal: AbortSignal, onError?: (error: unknown) => void): Promise<void> {
     const server = this.rest.transport.server.origin;
-    for (let failures = 1; !signal.aborted; failures++) {
+    for (let failures = 1; ; failures++) {
       const error = await this.rest
         .json({ path: '/api', signal, retry: false, timeoutMs: TIMEOUT_MS })
         .then(
@@ -62,7 +62,7 @@ export class Reachability {
         this.#failure = undefined;
         return;
       }
-      if (error === signal.reason || (signal.aborted as boolean)) return;
+      if (signal.aborted) return;
       onError?.(error);
       const isRefusal = error instanceof ApiError && error.code < 500;
       if (this.#failure === undefined && !(onError && isRefusal)) {

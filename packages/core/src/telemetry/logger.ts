@@ -22,7 +22,8 @@ export interface LoggerOptions {
 
 /** A logger that writes one line for each entry, whatever the values hold. */
 export function createLogger(options: LoggerOptions = {}): Logger {
-  const { level = 'info', format = 'text', write = (line) => process.stderr.write(line) } = options;
+  const { level = 'info', format = 'text' } = options;
+  const write = options.write ?? ((line: string) => process.stderr.write(line));
   return pino(
     {
       level,

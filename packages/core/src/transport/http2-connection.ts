@@ -1,4 +1,4 @@
-import { connect, constants, type ClientHttp2Session } from 'node:http2';
+import { connect, constants, type ClientHttp2Session, type Settings } from 'node:http2';
 import type { Socket } from 'node:net';
 import { messageOf } from '../telemetry/message-of.js';
 import { abortable, onAbort } from '../time/signals.js';
@@ -28,10 +28,13 @@ export class Http2Connection implements Connection {
       settings: { enablePush: false, initialWindowSize: STREAM_WINDOW_BYTES },
     });
     this.closed = new Promise((resolve) => this.#session.once('close', resolve));
-    this.#session.on('error', (error) => (this.#failure = error));
-    this.#session.on('remoteSettings', ({ maxConcurrentStreams = DEFAULT_STREAM_LIMIT }) => {
-      this.#streamLimit = maxConcurrentStreams;
-    });
+    this.#session.on('error', (error: Error) => (this.#failure = error));
+    this.#session.on(
+      'remoteSettings',
+      ({ maxConcurrentStreams = DEFAULT_STREAM_LIMIT }: Settings) => {
+        this.#streamLimit = maxConcurrentStreams;
+      },
+    );
     this.#session.on('goaway', () => {
       this.retire();
     });
@@ -80,7 +83,7 @@ export class Http2Connection implements Connection {
         stream.close(constants.NGHTTP2_CANCEL);
         stream.destroy(signal.reason as Error);
       });
-      stream.on('error', (error) => (failure = error));
+      stream.on('error', (error: Error) => (failure = error));
       stream.once('response', (received) => {
         answered = true;
         resolve({ status: Number(received[':status']), headers: received, body: stream });

@@ -1,0 +1,64 @@
+import { expect, it } from '@jest/globals';
+import fc from 'fast-check';
+import { DecodeError, MAX_OBJECT_BYTES } from './codec.js';
+import { jsonCodec } from './json-codec.js';
+import { parseExactJson, stringifyJson } from './json.js';
+import { cuts, decodeInPieces } from './pieces.fixture.js';
+
+const text = fc.string({ unit: fc.constantFrom(...'"\\{}[],:\nü😀a') });
+const items = fc.array(
+  fc.record({ metadata: fc.dictionary(text, text), list: fc.array(fc.array(text)) }),
+  { maxLength: 4 },
+);
+const plain = (value) => JSON.parse(JSON.stringify(value));
+
+it('reads a watch wherever it is split', () => {
+  fc.assert(
+    fc.property(items, cuts, (objects, at) => {
+      const events = objects.map((object) => ({ type: 'ADDED', object }));
+      const bytes = Buffer.from(events.map((event) => `${JSON.stringify(event)}\n`).join(''));
+      expect(decodeInPieces(jsonCodec(false).watch(), bytes, at).items).toEqual(plain(events));
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
+it('reads a list wherever it is split, and refuses one that is cut short anywhere', () => {
+  fc.assert(
+    fc.property(items, text, cuts, fc.nat(), fc.nat(2), (objects, token, at, length, indent) => {
+      const bytes = Buffer.from(
+        JSON.stringify({ items: objects, metadata: { continue: token } }, null, indent),
+      );
+      expect(decodeInPieces(jsonCodec(false).list(), bytes, at)).toEqual({
+        items: plain(objects),
+        end: { continue: token },
+      });
+      expect(() =>
+        decodeInPieces(jsonCodec(false).list(), bytes.subarray(0, length % bytes.length), at),
+      ).toThrow(DecodeError);
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
+it.each(['{}', '<html></html>', '{"kind":"Status"}', '[]', '{"items":[1]}'])(
+  'does not take %s for an empty list',
+  (body) => {
+    expect(() => decodeInPieces(jsonCodec(false).list(), Buffer.from(body), [])).toThrow(
+      DecodeError,
+    );
+  },
+);
+
+it('refuses an endless event as soon as it passes the limit', () => {
+  const decoder = jsonCodec(false).watch();
+  const chunk = Buffer.alloc(MAX_OBJECT_BYTES / 16, 'a');
+  for (let i = 0; i < 16; i++) expect([...decoder.push(chunk)]).toEqual([]);
+  expect(() => [...decoder.push(chunk)]).toThrow(`more than ${MAX_OBJECT_BYTES} bytes`);
+});
+
+it('keeps integers beyond 2^53, and leaves alone digits in text and fractions', () => {
+  const json =
+    '{"a":9007199254740993,"b":[-9223372036854775808],"c":":9007199254740993","d":0.1234567890123456}';
+  expect(stringifyJson(parseExactJson(json))).toBe(json);
+});

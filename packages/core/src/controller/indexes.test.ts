@@ -1,0 +1,93 @@
+import { expect, it } from '@jest/globals';
+import fc from 'fast-check';
+import { Pods, Services } from '../api/built-in.js';
+import { matchesSelector } from '../api/selector.js';
+import { Store } from '../cache/store.js';
+import { adoptable, owned, referenced, referring, selected } from './relations.js';
+
+const storeOf = (objects) => {
+  const store = new Store();
+  for (const object of objects) store.set(object);
+  return store;
+};
+const named = (name, metadata = {}, more = {}) => ({
+  metadata: { namespace: 'n', name, uid: name, ...metadata },
+  ...more,
+});
+const names = (items) => items.map((item) => (item.metadata ?? item).name).sort();
+
+const labels = fc.dictionary(
+  fc.constantFrom('a', 'a.b', 'b', 'constructor'),
+  fc.constantFrom('', '1', '12'),
+  { maxKeys: 3 },
+);
+const some = fc.array(fc.record({ namespace: fc.constantFrom('n', 'n1'), labels }), {
+  maxLength: 8,
+});
+
+it.each([
+  ['selected', selected(Pods, ({ spec }) => spec.selector.matchLabels)],
+  ['adoptable', adoptable(Pods)],
+])('%s finds, in both directions, what a scan finds', (_name, relation) => {
+  fc.assert(
+    fc.property(some, some, (selectors, labelled) => {
+      const parents = selectors.map(({ namespace, labels: matchLabels }, i) =>
+        named(`s${i}`, { namespace }, { spec: { selector: { matchLabels } } }),
+      );
+      const pods = labelled.map((metadata, i) => named(`p${i}`, metadata));
+      const goes = (parent, pod) =>
+        parent.metadata.namespace === pod.metadata.namespace &&
+        matchesSelector(parent.spec.selector, pod.metadata.labels);
+      for (const parent of parents)
+        expect(names(relation.of(parent, storeOf(pods)))).toEqual(
+          names(pods.filter((pod) => goes(parent, pod))),
+        );
+      for (const pod of pods)
+        expect(names(relation.parentsOf(pod, storeOf(parents), Services))).toEqual(
+          names(parents.filter((parent) => goes(parent, pod))),
+        );
+    }),
+    { seed: 1, numRuns: 200 },
+  );
+});
+
+it('reads no more selectors to place a pod when there are more, though all share a label', () => {
+  const relation = selected(Pods, ({ spec }) => spec.selector);
+  const touched = (count) => {
+    const store = storeOf(
+      Array.from({ length: count }, (_, i) =>
+        named(`s${i}`, {}, { spec: { selector: { all: 'x', app: `${i}` } } }),
+      ),
+    );
+    let reads = 0;
+    const counting = {
+      count: (...args) => (reads++, store.count(...args)),
+      by: (...args) => ((reads += store.count(...args)), store.by(...args)),
+    };
+    expect(
+      names(relation.parentsOf(named('p', { labels: { all: 'x', app: '1' } }), counting, Services)),
+    ).toEqual(['s1']);
+    return reads;
+  };
+  expect(touched(1000)).toBe(touched(2));
+});
+
+it('does not count an object in another namespace as owned', () => {
+  const ownerReferences = [
+    { apiVersion: 'v1', kind: 'Service', name: 's', uid: 's', controller: true },
+  ];
+  const pods = [
+    named('here', { ownerReferences }),
+    named('there', { namespace: 'other', ownerReferences }),
+  ];
+  expect(names(owned(Pods).of(named('s'), storeOf(pods)))).toEqual(['here']);
+});
+
+it('follows names in either direction', () => {
+  const keys = ({ uses }) => uses;
+  const [user, used] = [named('user', {}, { uses: ['n/used', 'n/missing'] }), named('used')];
+  expect(referring(Pods, keys).of(used, storeOf([user]))).toEqual([user]);
+  expect(names(referring(Pods, keys).parentsOf(user))).toEqual(['missing', 'used']);
+  expect(referenced(Pods, keys).of(user, storeOf([used]))).toEqual([used]);
+  expect(names(referenced(Pods, keys).parentsOf(used, storeOf([user])))).toEqual(['user']);
+});
