@@ -106,6 +106,7 @@ export { allow, anything, subresource, type Permission } from './controller/perm
 export type { PlannedWrite } from './controller/planned-write.js';
 export type { Outcome, Pass, Queue } from './controller/reconciler.js';
 export { adoptable, owned, referenced, referring, selected } from './controller/relations.js';
+export { StatusPacer } from './controller/status-pacer.js';
 export type { CachesOf, Term } from './controller/term.js';
 
 export type { ManagerOptions } from './manager/manager-options.js';
