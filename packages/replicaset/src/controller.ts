@@ -1,8 +1,69 @@
-import { defineCustomController } from '@kcm/core';
+import {
+  adoptable,
+  allow,
+  byController,
+  controllerOf,
+  defineController,
+  indexed,
+  option,
+  Pods,
+  ReplicaSets,
+  StatusPacer,
+  subresource,
+} from '@kcm/core';
+import { EarlyFailures } from './early-failures.js';
+import { CountedPods } from './pods.js';
+import { reconcile } from './reconcile.js';
+import { RankedPods } from './scale-down-order.js';
 
-/** Not implemented yet: it only reserves the names. */
-export const replicaSetController = defineCustomController({
+/** Keeps the number of pods that each ReplicaSet asks for. */
+export const replicaSetController = defineController({
   name: 'replicaset-controller',
   aliases: ['replicaset'],
-  start: () => undefined,
+  queueName: 'replicaset',
+  for: indexed(ReplicaSets, byController),
+  related: { pods: adoptable(CountedPods) },
+  watches: { ranked: indexed(RankedPods, byController) },
+  options: {
+    workers: option.integer(
+      'concurrent-replicaset-syncs',
+      5,
+      'How many ReplicaSets are reconciled at a time.',
+      { min: 1 },
+    ),
+    podDeletionCost: option.gate(
+      'PodDeletionCost',
+      true,
+      'Scale down by the pod-deletion-cost annotation.',
+    ),
+    terminatingReplicas: option.gate(
+      'DeploymentReplicaSetTerminatingReplicas',
+      false,
+      'Report status.terminatingReplicas.',
+    ),
+  },
+  permissions: [
+    allow(ReplicaSets, 'get'),
+    allow(subresource(ReplicaSets, 'status'), 'update'),
+    allow(subresource(ReplicaSets, 'finalizers'), 'update'),
+    allow(Pods, 'create', 'delete', 'patch', 'list'),
+  ],
+  // Nothing announces that a quota or an admission policy has stopped refusing pods.
+  maxBackoffMs: 15_000,
+  memory: () => new StatusPacer(),
+  setup({ caches, clock }, queue) {
+    const failures = new EarlyFailures();
+    caches.pods.onChange((pod, previous) => {
+      const owner = pod && controllerOf(pod);
+      const at = owner && { namespace: pod.metadata.namespace, name: owner.name };
+      if (at && caches.primary.get(at)?.metadata.uid === owner.uid) {
+        failures.observe(pod, previous, clock.now());
+      } else if (previous) failures.forget(previous.metadata.uid);
+    });
+    caches.primary.onChange((current, previous) => {
+      if (previous && !current) failures.forget(previous.metadata.uid);
+    });
+    return { failures, queue };
+  },
+  reconcile,
 });

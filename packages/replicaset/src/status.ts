@@ -1,0 +1,90 @@
+import {
+  conditionOf,
+  isReady,
+  matchesSelector,
+  timestamp,
+  type Model,
+  type ReplicaSet,
+} from '@kcm/core';
+import { desiredReplicas, readySince, type CountedPod } from './pods.js';
+
+type Status = Model<'V1ReplicaSetStatus'>;
+
+/** Why pods could not be made or removed. */
+export interface Failure {
+  readonly reason: 'FailedCreate' | 'FailedDelete';
+  readonly message: string;
+}
+
+export interface Observation {
+  /** The active pods. */
+  readonly pods: readonly CountedPod[];
+  /** Absent unless terminating pods are reported. */
+  readonly terminating?: number;
+  readonly failure?: Failure;
+  readonly now: number;
+}
+
+/** The status as the apiserver would store it, which leaves out most zeros. */
+export function statusOf(replicaSet: ReplicaSet, observation: Observation): Status {
+  const { pods, terminating, now } = observation;
+  const matchLabels = replicaSet.spec?.template?.metadata?.labels;
+  const count = (test: (pod: CountedPod) => boolean): number | undefined =>
+    pods.filter(test).length || undefined;
+  return {
+    ...replicaSet.status,
+    observedGeneration: replicaSet.metadata.generation,
+    replicas: pods.length,
+    fullyLabeledReplicas: count((pod) => matchesSelector({ matchLabels }, pod.metadata.labels)),
+    readyReplicas: count(isReady),
+    availableReplicas: count((pod) => availableAt(replicaSet, pod) <= now),
+    terminatingReplicas: terminating,
+    conditions: conditionsOf(replicaSet, observation),
+  };
+}
+
+/** The time until the next ready pod has been so for `minReadySeconds`, if any is waiting. */
+export function nextAvailableInMs(
+  replicaSet: ReplicaSet,
+  { pods, now }: Observation,
+): number | undefined {
+  const soonest = pods
+    .map((pod) => availableAt(replicaSet, pod) - now)
+    .reduce((least, waitMs) => (waitMs > 0 ? Math.min(least, waitMs) : least), Infinity);
+  return soonest === Infinity ? undefined : soonest;
+}
+
+/**
+ * Whether a new status must be written without delay. A rollout waits for the last pod to be ready,
+ * and would remove too many pods if it did not hear of a loss.
+ */
+export function isUrgent(replicaSet: ReplicaSet, next: Status): boolean {
+  const { readyReplicas: ready = 0, availableReplicas: available = 0 } = next;
+  const stored = replicaSet.status;
+  return (
+    (ready === next.replicas &&
+      ready === desiredReplicas(replicaSet) &&
+      (available === ready || ready !== stored?.readyReplicas)) ||
+    ready < (stored?.readyReplicas ?? 0) ||
+    available < (stored?.availableReplicas ?? 0) ||
+    next.conditions?.length !== stored?.conditions?.length
+  );
+}
+
+function availableAt({ spec }: ReplicaSet, pod: CountedPod): number {
+  if (!spec?.minReadySeconds) return isReady(pod) ? -Infinity : Infinity;
+  return (readySince(pod) ?? Infinity) + spec.minReadySeconds * 1000;
+}
+
+/** A lasting failure keeps its first message: each names another pod, and would cost a write. */
+function conditionsOf(replicaSet: ReplicaSet, { failure, now }: Observation): Status['conditions'] {
+  const stored = replicaSet.status?.conditions;
+  if (failure && conditionOf(replicaSet, 'ReplicaFailure')?.reason === failure.reason)
+    return stored;
+  const conditions = stored?.filter(({ type }) => type !== 'ReplicaFailure') ?? [];
+  if (failure) {
+    const lastTransitionTime = timestamp(now);
+    conditions.push({ type: 'ReplicaFailure', status: 'True', lastTransitionTime, ...failure });
+  }
+  return conditions.length > 0 ? conditions : undefined;
+}
