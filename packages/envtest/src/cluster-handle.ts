@@ -85,7 +85,7 @@ export class ClusterHandle implements AsyncDisposable {
 
   /** Runs kubectl as the admin and returns its output. A failure throws what it printed. */
   kubectl(...args: string[]): Promise<string> {
-    return kubectl(this.#address, args, this.#life.signal);
+    return kubectl(this.#address, args, this.stopped);
   }
 
   /**
@@ -130,7 +130,7 @@ export class ClusterHandle implements AsyncDisposable {
     if (useServiceAccountCredentials) {
       await Promise.all(controllers.map((controller) => ensureRole(this.client, controller)));
     }
-    this.#life.signal.throwIfAborted();
+    this.stopped.throwIfAborted();
     const running = launch(controllers, { ...options, kubeconfig, useServiceAccountCredentials });
     this.defer(() => running.stop());
     await running.manager.started;
@@ -144,7 +144,7 @@ export class ClusterHandle implements AsyncDisposable {
     const proxy = await FaultProxy.start(this, kubeconfig);
     this.defer(() => proxy.close());
     // Managers stop first, and would wait for the writes that it holds.
-    onAbort(this.#life.signal, () => {
+    onAbort(this.stopped, () => {
       proxy.heal();
     });
     return proxy;
@@ -173,7 +173,7 @@ export class ClusterHandle implements AsyncDisposable {
       return object;
     };
     const explain = (): Promise<string> => this.#describe(view, at, seen);
-    return eventually(look, { signal: this.#life.signal, ...options, explain });
+    return eventually(look, { signal: this.stopped, ...options, explain });
   }
 
   /** Has `stop` call `cleanup`, before it undoes anything that was set up earlier. */
@@ -188,6 +188,11 @@ export class ClusterHandle implements AsyncDisposable {
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.stop();
+  }
+
+  /** Aborts when `stop` is called. */
+  get stopped(): AbortSignal {
+    return this.#life.signal;
   }
 
   async #stop(): Promise<void> {

@@ -96,7 +96,7 @@ export class Cluster extends ClusterHandle {
 
   async restartApiserver({ downForMs = 0 }: { readonly downForMs?: number } = {}): Promise<void> {
     await this.stopApiserver();
-    await pause(systemClock, downForMs);
+    await pause(systemClock, downForMs, this.stopped);
     await this.startApiserver();
   }
 

@@ -1,6 +1,8 @@
 import { backoffMs, messageOf, pause, systemClock } from '@kcm/core';
 
 const POLL = { firstMs: 10, maxMs: 200 };
+/** How long past the deadline a check that is under way may take. */
+const GRACE_MS = 5000;
 
 export interface EventuallyOptions {
   /** Default: 60 s, which is enough on a loaded machine. */
@@ -23,7 +25,7 @@ export async function eventually<T>(
   const deadline = performance.now() + timeoutMs;
   for (let tries = 1; ; tries++) {
     signal?.throwIfAborted();
-    const outcome = await attempt(check);
+    const outcome = await within(deadline - performance.now() + GRACE_MS, attempt(check));
     if ('value' in outcome) return outcome.value;
     if (performance.now() >= deadline) {
       const more = await Promise.resolve().then(explain).catch(messageOf);
@@ -52,9 +54,18 @@ export async function consistently(
   }
 }
 
-async function attempt<T>(
-  check: () => T | Promise<T>,
-): Promise<{ value: Exclude<T, false> } | { error: unknown }> {
+type Outcome<T> = { value: Exclude<T, false> } | { error: unknown };
+
+function within<T>(limitMs: number, outcome: Promise<Outcome<T>>): Promise<Outcome<T>> {
+  return new Promise((resolve) => {
+    const cancel = systemClock.after(limitMs, () => {
+      resolve({ error: 'the check has not returned' });
+    });
+    void outcome.then(resolve).finally(cancel);
+  });
+}
+
+async function attempt<T>(check: () => T | Promise<T>): Promise<Outcome<T>> {
   try {
     const value = await check();
     if (value !== false) return { value: value as Exclude<T, false> };

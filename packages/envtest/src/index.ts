@@ -14,3 +14,4 @@ export type { NodeOptions } from './nodes/node-object.js';
 export type { SimulatedNodes } from './nodes/simulated-nodes.js';
 export type { SimulatedPod } from './nodes/views.js';
 export type { Running } from './run.js';
+export { shareCluster, sharedCluster, type JestGlobal } from './shared/shared-cluster.js';

@@ -5,7 +5,7 @@ import { delimiter, join, resolve } from 'node:path';
 export interface SearchOptions {
   /** Told of each slow step. Default: a line on standard error. */
   readonly onProgress?: (message: string) => void;
-  /** Default: `process.env`. */
+  /** Where PATH, TMPDIR and the settings are read. Default: `process.env`. */
   readonly env?: Readonly<Record<string, string | undefined>>;
   readonly signal?: AbortSignal;
 }

@@ -10,6 +10,7 @@ const NEEDS_A_CONTROLLER = [
 /** The files in a cluster's directory that more than one module knows. */
 export function filesIn(directory: string) {
   return {
+    address: join(directory, 'address.json'),
     ca: join(directory, 'ca.crt'),
     cert: join(directory, 'serving.crt'),
     key: join(directory, 'serving.key'),

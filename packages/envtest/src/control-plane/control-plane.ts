@@ -5,6 +5,7 @@ import { get } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Binaries } from '../binaries/find.js';
+import type { SearchOptions } from '../binaries/search.js';
 import { apiserverFlags, filesIn, type ApiserverOptions } from './apiserver-flags.js';
 import { AUDIT_POLICY } from './audit.js';
 import { Daemon } from './daemon.js';
@@ -58,7 +59,7 @@ export class ControlPlane {
   /** Resolves when the apiserver is ready. If it fails, nothing is left. */
   static async start(
     binaries: Binaries,
-    options: ApiserverOptions & { readonly scheduler?: boolean; readonly signal?: AbortSignal },
+    options: ApiserverOptions & SearchOptions & { readonly scheduler?: boolean },
   ): Promise<ControlPlane> {
     const scheduler = options.scheduler && binaries.scheduler;
     if (options.scheduler && !scheduler) {
@@ -69,14 +70,14 @@ export class ControlPlane {
     const authority = await makeAuthority();
     const serving = await servingPair(authority);
     const tokens = { admin: randomUUID(), manager: randomUUID(), scheduler: randomUUID() };
-    const scratch = await makeScratch(tmpdir(), 'kcm-envtest-');
+    const scratch = await makeScratch(options.env?.TMPDIR || tmpdir(), 'kcm-envtest-');
     const plane = new ControlPlane(scratch, binaries, { authority, serving, tokens }, options);
     try {
       await plane.#writeFiles();
       await plane.etcd.start(options.signal);
       await onFreePort(async (port) => {
         plane.#port = port;
-        await plane.#writeKubeconfigs();
+        await plane.#writeAddress();
         await plane.startApiserver(options.signal);
       });
       if (scheduler) await plane.#startScheduler(scheduler, options.signal);
@@ -176,8 +177,9 @@ export class ControlPlane {
     await writeFile(files.auditPolicy, JSON.stringify(AUDIT_POLICY));
   }
 
-  async #writeKubeconfigs(): Promise<void> {
-    const { server, authority, kubeconfigs } = this.address;
+  async #writeAddress(): Promise<void> {
+    const { server, directory, authority, kubeconfigs } = this.address;
+    await writeFile(filesIn(directory).address, JSON.stringify(this.address));
     for (const role of ROLES) {
       const login = { token: this.secrets.tokens[role] };
       await writeKubeconfig(kubeconfigs[role], { server, ca: authority.cert, login });

@@ -1,5 +1,8 @@
 import { isRecord, messageOf } from '@kcm/core';
-import { isMap, isNode, isSeq, LineCounter, parseAllDocuments, type Tags } from 'yaml';
+import { isNode, LineCounter, parseAllDocuments, visit, type Document } from 'yaml';
+import { asKubectlReads } from './scalars.js';
+
+const MOST_ALIAS_USES = 10_000;
 
 export interface ManifestObject {
   readonly apiVersion: string;
@@ -13,44 +16,52 @@ export interface Manifest {
   readonly origin: string;
 }
 
-/** kubectl reads YAML 1.1, where `yes` is true and `0644` is octal, but leaves dates and `1:30` as text. */
-function asKubectlReads(tags: Tags): Tags {
-  return tags.filter(
-    (tag) => typeof tag === 'string' || !(tag.tag.endsWith(':timestamp') || tag.format === 'TIME'),
-  );
-}
-
 /** The objects in some YAML or JSON. `file` is what errors call it. */
 export function parseManifests(text: string, file: string): Manifest[] {
   const lineCounter = new LineCounter();
-  const originAt = (offset: number): string => `${file}:${lineCounter.linePos(offset).line}`;
-  const documents = parseAllDocuments(text, {
+  const originAt = (offset = 0): string => `${file}:${lineCounter.linePos(offset).line}`;
+  const documents = parseAllDocuments(tidied(text), {
     version: '1.1',
     customTags: asKubectlReads,
-    intAsBigInt: true,
     prettyErrors: false,
     lineCounter,
   });
   return documents.flatMap((document) => {
-    const [error] = document.errors;
-    if (error) throw new Error(`${originAt(error.pos[0])}: ${error.message}`);
-    const start = document.contents?.range[0] ?? 0;
-    let value: unknown;
-    try {
-      value = document.toJS({ maxAliasCount: 10_000 });
-    } catch (cause) {
-      throw new Error(`${originAt(start)}: ${messageOf(cause)}`, { cause });
-    }
+    const start = document.contents?.range[0];
+    const value = valueOf(document, originAt);
     if (value === null) return [];
     return manifestsIn(value, (path) => {
-      const node = path.length > 0 && isCollection(document.contents) && document.getIn(path, true);
-      return originAt(isNode(node) ? (node.range?.[0] ?? start) : start);
+      const node = document.getIn(path, true);
+      return originAt(isNode(node) ? node.range?.[0] : start);
     });
   });
 }
 
-function isCollection(node: unknown): boolean {
-  return isMap(node) || isSeq(node);
+/** Makes YAML of the forms that kubectl or a template literal allows, keeping each line's number. */
+function tidied(text: string): string {
+  const lines = text.replace(/\r\n?/g, '\n').replace(/^\uFEFF/gm, '');
+  const indent = /^([ \t]*)[^\s#]/m.exec(lines)?.[1] ?? '';
+  const flush = lines.replace(new RegExp(`^${indent}`, 'gm'), '');
+  // JSON objects one after another, as jq prints them.
+  return /^\s*\{/.test(flush) ? flush.replace(/(\}[ \t]*\n+)\{/g, '$1--- {') : flush;
+}
+
+function valueOf(document: Document.Parsed, originAt: (offset?: number) => string): unknown {
+  const [error] = document.errors;
+  if (error) throw new Error(`${originAt(error.pos[0])}: ${error.message}`);
+  visit(document, {
+    Alias(_, alias, ancestors) {
+      const anchor = alias.resolve(document);
+      if (anchor && !ancestors.includes(anchor)) return;
+      const problem = anchor ? 'is inside its own anchor' : 'has no anchor before it';
+      throw new Error(`${originAt(alias.range?.[0])}: the alias *${alias.source} ${problem}`);
+    },
+  });
+  try {
+    return document.toJS({ maxAliasCount: MOST_ALIAS_USES });
+  } catch (cause) {
+    throw new Error(`${originAt(document.contents?.range[0])}: ${messageOf(cause)}`, { cause });
+  }
 }
 
 type Path = readonly (string | number)[];

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -31,9 +32,8 @@ async function readPath(path: string): Promise<Manifest[]> {
 function decode(bytes: Buffer, path: string): string {
   const mark = bytes.toString('hex', 0, 2);
   const encoding = mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8';
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch (cause) {
-    throw new Error(`${path} is not valid ${encoding.toUpperCase()}: save it as UTF-8`, { cause });
-  }
+  const text = new TextDecoder(encoding).decode(bytes);
+  if (encoding !== 'utf-8' || isUtf8(bytes)) return text;
+  const line = text.slice(0, text.indexOf('\uFFFD')).split('\n').length;
+  throw new Error(`${path}:${line}: not valid UTF-8: save the file in that encoding`);
 }

@@ -178,7 +178,7 @@ export class Exchange {
     const { code, retryAfterSeconds } = refusal;
     this.#head(code, {
       'content-type': 'application/json',
-      ...(retryAfterSeconds !== undefined && { 'retry-after': retryAfterSeconds }),
+      ...(retryAfterSeconds !== undefined && { 'retry-after': String(retryAfterSeconds) }),
     });
     this.reply.end(JSON.stringify(statusOf(refusal)));
   }
