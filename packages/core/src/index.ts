@@ -78,8 +78,9 @@ export { isAddressable } from './client/paths.js';
 export type { Reader } from './client/reader.js';
 export { shareReads } from './client/share-reads.js';
 export { stringifyJson } from './codec/json.js';
+export { readTextFile } from './transport/cluster-config.js';
 export { ConfigError } from './transport/errors.js';
-export type { Kubeconfig } from './transport/kubeconfig.js';
+export { loadKubeconfig, type Kubeconfig } from './transport/kubeconfig.js';
 
 export { createLogger, printable, type Logger } from './telemetry/logger.js';
 export { messageOf } from './telemetry/message-of.js';

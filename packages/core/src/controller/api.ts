@@ -192,6 +192,7 @@ export class Api extends Reader {
       subresource: options.subresource,
       ...nameOf(object),
       body: changes,
+      patchType: options.type,
     } as const;
     return this.#write(
       plan,

@@ -15,6 +15,8 @@ export interface PlannedWrite {
   readonly before?: KubeObject;
   /** The new object, the patch, or the options of a delete. */
   readonly body: object;
+  /** How a patch is applied. Default: `merge`. */
+  readonly patchType?: 'merge' | 'strategic';
 }
 
 /** Such as `update replicasets.apps/status web`. */
