@@ -106,7 +106,14 @@ export { option, type Option, type ValuesOf } from './controller/options.js';
 export { allow, anything, subresource, type Permission } from './controller/permissions.js';
 export type { PlannedWrite } from './controller/planned-write.js';
 export type { Outcome, Pass, Queue } from './controller/reconciler.js';
-export { adoptable, owned, referenced, referring, selected } from './controller/relations.js';
+export {
+  adoptable,
+  controllerIn,
+  owned,
+  referenced,
+  referring,
+  selected,
+} from './controller/relations.js';
 export { StatusPacer } from './controller/status-pacer.js';
 export type { CachesOf, Term } from './controller/term.js';
 

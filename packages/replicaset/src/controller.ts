@@ -2,7 +2,7 @@ import {
   adoptable,
   allow,
   byController,
-  controllerOf,
+  controllerIn,
   defineController,
   indexed,
   option,
@@ -54,11 +54,8 @@ export const replicaSetController = defineController({
   setup({ caches, clock }, queue) {
     const failures = new EarlyFailures();
     caches.pods.onChange((pod, previous) => {
-      const owner = pod && controllerOf(pod);
-      const at = owner && { namespace: pod.metadata.namespace, name: owner.name };
-      if (at && caches.primary.get(at)?.metadata.uid === owner.uid) {
-        failures.observe(pod, previous, clock.now());
-      } else if (previous) failures.forget(previous.metadata.uid);
+      if (pod && controllerIn(caches.primary, pod)) failures.observe(pod, previous, clock.now());
+      else if (previous) failures.forget(previous.metadata.uid);
     });
     caches.primary.onChange((current, previous) => {
       if (previous && !current) failures.forget(previous.metadata.uid);

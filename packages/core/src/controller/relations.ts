@@ -122,3 +122,14 @@ export function referenced<Parent, T extends KubeObject>(
 function namesOf(objects: readonly KubeObject[]): ObjectName[] {
   return objects.map(({ metadata }) => metadata);
 }
+
+/** The cached object that controls `dependent`, and not a later one of the same name. */
+export function controllerIn<T extends KubeObject>(
+  owners: Lookup<T>,
+  dependent: KubeObject,
+): T | undefined {
+  const reference = controllerOf(dependent);
+  if (!reference) return undefined;
+  const owner = owners.get({ namespace: dependent.metadata.namespace, name: reference.name });
+  return owner?.metadata.uid === reference.uid ? owner : undefined;
+}
