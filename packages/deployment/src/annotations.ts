@@ -1,0 +1,78 @@
+import { own, type Deployment, type ReplicaSet } from '@kcm/core';
+import { boundsOf } from './bounds.js';
+
+export const REVISION = 'deployment.kubernetes.io/revision';
+export const DESIRED_REPLICAS = 'deployment.kubernetes.io/desired-replicas';
+export const MAX_REPLICAS = 'deployment.kubernetes.io/max-replicas';
+export const ROLLBACK_TO = 'deprecated.deployment.rollback.to';
+/** Says which template a ReplicaSet stands for, when admission has edited its own. */
+export const MADE_FROM = 'kcm.dev/made-from-template';
+const REVISION_HISTORY = 'deployment.kubernetes.io/revision-history';
+const LONGEST_HISTORY = 2000;
+
+/** These describe the object that bears them, and are never copied to another. */
+const PRIVATE = new Set([
+  'kubectl.kubernetes.io/last-applied-configuration',
+  REVISION,
+  REVISION_HISTORY,
+  DESIRED_REPLICAS,
+  MAX_REPLICAS,
+  ROLLBACK_TO,
+  MADE_FROM,
+]);
+
+type Annotations = Readonly<Record<string, string>>;
+type Annotated = Deployment | ReplicaSet;
+
+export function annotated<T extends Annotated>(object: T, added: Annotations): T {
+  const annotations = { ...object.metadata.annotations, ...added };
+  return { ...object, metadata: { ...object.metadata, annotations } };
+}
+
+/** An annotation's value, if it is a whole number. */
+export function numberIn({ metadata }: Annotated, key: string): number | undefined {
+  const text = own(metadata.annotations, key) ?? '';
+  return /^\d{1,15}$/.test(text) ? Number(text) : undefined;
+}
+
+export function revisionOf(replicaSet: ReplicaSet): number {
+  return numberIn(replicaSet, REVISION) ?? 0;
+}
+
+export function latestRevision(replicaSets: readonly ReplicaSet[]): number {
+  return replicaSets.reduce((latest, set) => Math.max(latest, revisionOf(set)), 0);
+}
+
+/** Those that go with a template, from a Deployment to its ReplicaSet and back. */
+export function sharedAnnotations(object: Annotated): Annotations {
+  return annotationsWhere(object, (key) => !PRIVATE.has(key));
+}
+
+export function privateAnnotations(object: Annotated): Annotations {
+  return annotationsWhere(object, (key) => PRIVATE.has(key) && key !== ROLLBACK_TO);
+}
+
+/** Records the Deployment's size on a ReplicaSet, so that a later change of it can be shared out. */
+export function sizeAnnotations(deployment: Deployment): Annotations {
+  const { replicas, maxTotal } = boundsOf(deployment);
+  return { [DESIRED_REPLICAS]: String(replicas), [MAX_REPLICAS]: String(maxTotal) };
+}
+
+/** Raises a ReplicaSet to a revision, and keeps the numbers that it had before. */
+export function revisionAnnotations(replicaSet: ReplicaSet, revision: number): Annotations {
+  const former = numberIn(replicaSet, REVISION);
+  if (former === undefined) return { [REVISION]: String(revision) };
+  if (former >= revision) return {};
+  const earlier = own(replicaSet.metadata.annotations, REVISION_HISTORY);
+  let history = earlier ? `${earlier},${former}` : String(former);
+  if (history.length > LONGEST_HISTORY) {
+    history = history.slice(history.indexOf(',', history.length - LONGEST_HISTORY - 1) + 1);
+  }
+  return { [REVISION]: String(revision), [REVISION_HISTORY]: history };
+}
+
+function annotationsWhere({ metadata }: Annotated, keep: (key: string) => boolean): Annotations {
+  return Object.fromEntries(
+    Object.entries(metadata.annotations ?? {}).filter(([key]) => keep(key)),
+  );
+}

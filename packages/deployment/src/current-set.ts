@@ -1,0 +1,79 @@
+import {
+  controllerReference,
+  Deployments,
+  matchesSelector,
+  type Deployment,
+  type Draft,
+  type ReplicaSet,
+} from '@kcm/core';
+import {
+  annotated,
+  latestRevision,
+  REVISION,
+  revisionAnnotations,
+  sharedAnnotations,
+  sizeAnnotations,
+} from './annotations.js';
+import { HASH_LABEL, templateHash } from './template.js';
+
+const LONGEST_NAME = 253;
+
+/** The name of the ReplicaSet that would be made for the Deployment's template. */
+export function currentSetName(deployment: Deployment): string {
+  const suffix = `-${hashOf(deployment)}`;
+  // No part of a name may begin with a dash, so the cut must not end on a dot.
+  return (
+    deployment.metadata.name.slice(0, LONGEST_NAME - suffix.length).replace(/\.$/, '') + suffix
+  );
+}
+
+/** A new ReplicaSet for the Deployment's template. */
+export function draftCurrentSet(
+  deployment: Deployment,
+  old: readonly ReplicaSet[],
+  replicas: number,
+): Draft<ReplicaSet> {
+  const { selector, template, minReadySeconds } = deployment.spec ?? {};
+  const hashLabel = { [HASH_LABEL]: hashOf(deployment) };
+  const labels = { ...template?.metadata?.labels, ...hashLabel };
+  // It would be released as soon as it was made, and another made in its place without end.
+  if (!matchesSelector(selector, labels)) {
+    throw new Error(`spec.selector must leave the label ${HASH_LABEL} to the controller`);
+  }
+  return {
+    metadata: {
+      namespace: deployment.metadata.namespace,
+      name: currentSetName(deployment),
+      labels,
+      annotations: {
+        ...sharedAnnotations(deployment),
+        ...sizeAnnotations(deployment),
+        [REVISION]: String(latestRevision(old) + 1),
+      },
+      ownerReferences: [controllerReference(Deployments, deployment)],
+    },
+    spec: {
+      replicas,
+      minReadySeconds,
+      selector: { ...selector, matchLabels: { ...selector?.matchLabels, ...hashLabel } },
+      template: { ...template, metadata: { ...template?.metadata, labels } },
+    },
+  };
+}
+
+/** An existing ReplicaSet with the latest revision, and with what it takes from its Deployment. */
+export function asCurrentSet(
+  deployment: Deployment,
+  set: ReplicaSet,
+  old: readonly ReplicaSet[],
+): ReplicaSet {
+  const spec = set.spec && { ...set.spec, minReadySeconds: deployment.spec?.minReadySeconds };
+  return annotated(
+    { ...set, spec },
+    { ...sharedAnnotations(deployment), ...revisionAnnotations(set, latestRevision(old) + 1) },
+  );
+}
+
+function hashOf({ spec, status }: Deployment): string {
+  return templateHash(spec?.template, status?.collisionCount);
+}

@@ -1,0 +1,118 @@
+import {
+  deepEqual,
+  Deployments,
+  isOutcomeUnknown,
+  ReplicaSets,
+  type Deployment,
+  type ReplicaSet,
+} from '@kcm/core';
+import { annotated, MADE_FROM, revisionOf, sizeAnnotations } from './annotations.js';
+import { sizeOf } from './bounds.js';
+import type { Context } from './context.js';
+import { asCurrentSet, currentSetName, draftCurrentSet } from './current-set.js';
+import { familyOf, madeFromMark, replacing, standsFor, type Family } from './family.js';
+import { progressing } from './progress.js';
+import type { Resize } from './rollout.js';
+import { found } from './status.js';
+import { differingFields, type Template } from './template.js';
+
+const MOST_FIELDS_NAMED = 5;
+
+/** Writes the ReplicaSets of one Deployment in one reconcile, and keeps `family` as they are stored. */
+export class FamilyWriter {
+  #family: Family = { old: [] };
+
+  private constructor(
+    private readonly deployment: Deployment,
+    private readonly context: Context,
+  ) {}
+
+  /** Sorts the claimed ReplicaSets, after checking one whose write an earlier reconcile lost track of. */
+  static async open(
+    deployment: Deployment,
+    claimed: readonly ReplicaSet[],
+    context: Context,
+  ): Promise<FamilyWriter> {
+    const writer = new FamilyWriter(deployment, context);
+    const { unchecked } = context.memory;
+    const sets = [];
+    for (const set of claimed) {
+      const isUnchecked = set.metadata.name === unchecked?.name;
+      sets.push(isUnchecked ? await writer.#markIfEdited(set, unchecked.template) : set);
+    }
+    writer.#family = familyOf(deployment, sets, context.state.fingerprintOf);
+    return writer;
+  }
+
+  get family(): Family {
+    return this.#family;
+  }
+
+  /** Gives the current ReplicaSet, if there is one, the latest revision and the Deployment's annotations. */
+  async updateCurrent(): Promise<void> {
+    const { current, old } = this.#family;
+    if (!current) return;
+    const wanted = asCurrentSet(this.deployment, current, old);
+    await this.#update(current, wanted);
+    if (revisionOf(wanted) > revisionOf(current)) this.context.memory.beginning = found(current);
+  }
+
+  async createCurrent(replicas: number): Promise<void> {
+    const { api, memory } = this.context;
+    const { old } = this.#family;
+    const draft = draftCurrentSet(this.deployment, old, replicas);
+    const name = currentSetName(this.deployment);
+    const current = await this.#writeCurrent(name, () => api.create(ReplicaSets, draft));
+    this.#family = { current, old };
+    memory.beginning = progressing('NewReplicaSetCreated', `Created new replica set "${name}"`);
+    this.#announce(name, 0, replicas);
+  }
+
+  async resize({ set, replicas }: Resize): Promise<void> {
+    const spec = set.spec && { ...set.spec, replicas };
+    await this.#update(set, annotated({ ...set, spec }, sizeAnnotations(this.deployment)));
+    this.#announce(set.metadata.name, sizeOf(set), replicas);
+  }
+
+  async #update(set: ReplicaSet, wanted: ReplicaSet): Promise<void> {
+    if (deepEqual(set, wanted)) return;
+    const send = (): Promise<ReplicaSet> => this.context.api.update(ReplicaSets, wanted);
+    const isCurrent = set === this.#family.current;
+    const stored = await (isCurrent ? this.#writeCurrent(set.metadata.name, send) : send());
+    this.#family = replacing(this.#family, stored);
+  }
+
+  async #writeCurrent(name: string, send: () => Promise<ReplicaSet>): Promise<ReplicaSet> {
+    const { memory } = this.context;
+    const { template } = this.deployment.spec ?? {};
+    const earlier = memory.unchecked;
+    memory.unchecked = { name, template };
+    const stored = await send().catch((error: unknown) => {
+      if (!isOutcomeUnknown(error)) memory.unchecked = earlier;
+      throw error;
+    });
+    return this.#markIfEdited(stored, template);
+  }
+
+  /** If admission edited the template, the ReplicaSet would pass for an old one and be replaced without end. */
+  async #markIfEdited(set: ReplicaSet, sent: Template | undefined): Promise<ReplicaSet> {
+    const { api, events, memory, state } = this.context;
+    const print = state.fingerprintOf(sent);
+    let checked = set;
+    if (!standsFor(set, print, state.fingerprintOf)) {
+      const fields = differingFields(sent, set.spec?.template).slice(0, MOST_FIELDS_NAMED);
+      const message = `Admission changed ${fields.join(', ')} of replica set ${set.metadata.name}, which is used as it is. Make the same change to the Deployment, or change its pods instead.`;
+      events.warning(Deployments, this.deployment, 'ReplicaSetTemplateMutated', message);
+      const annotations = { [MADE_FROM]: madeFromMark(set, print) };
+      checked = await api.patch(ReplicaSets, set, { metadata: { annotations } });
+    }
+    memory.unchecked = undefined;
+    return checked;
+  }
+
+  #announce(name: string, from: number, to: number): void {
+    if (from === to) return;
+    const message = `Scaled ${to > from ? 'up' : 'down'} replica set ${name} from ${from} to ${to}`;
+    this.context.events.normal(Deployments, this.deployment, 'ScalingReplicaSet', message);
+  }
+}

@@ -1,0 +1,125 @@
+import {
+  byController,
+  claim,
+  controllerOf,
+  Deployments,
+  inParallel,
+  isFinished,
+  isTerminating,
+  messageOf,
+  refusedFor,
+  ReplicaSets,
+  type Deployment,
+  type ReplicaSet,
+} from '@kcm/core';
+import { numberIn, ROLLBACK_TO } from './annotations.js';
+import type { Context } from './context.js';
+import { currentSetName } from './current-set.js';
+import { FamilyWriter } from './family-writer.js';
+import type { Family } from './family.js';
+import { expiredSets, rollBack } from './history.js';
+import { isComplete, progressing } from './progress.js';
+import { report } from './report.js';
+import { rolloutStep } from './rollout.js';
+import { hasBeenScaled, scalingStep } from './scaling.js';
+
+/** Takes one step. Its writes wake the Deployment for the next. */
+export async function reconcile(deployment: Deployment, context: Context): Promise<void> {
+  const { api, caches, explain, related } = context;
+  const claimed = await claim(api, {
+    owner: deployment,
+    ownerResource: Deployments,
+    resource: ReplicaSets,
+    candidates: related.replicaSets,
+  });
+  const writer = await FamilyWriter.open(deployment, claimed, context);
+  if (isTerminating(deployment)) {
+    explain('It is being deleted, so its ReplicaSets are left as they are.');
+    return report(deployment, writer.family, { isRollingOut: false }, context);
+  }
+  await writer.updateCurrent();
+
+  const isPaused = deployment.spec?.paused ?? false;
+  const rollbackTo = numberIn(deployment, ROLLBACK_TO);
+  if (rollbackTo !== undefined && !isPaused) {
+    return answerRollback(deployment, writer.family, rollbackTo, context);
+  }
+
+  const livePodOf = ({ metadata }: ReplicaSet): string | undefined =>
+    caches.pods
+      .by(byController, metadata.uid)
+      .find((pod) => pod.metadata.namespace === metadata.namespace && !isFinished(pod))?.metadata
+      .name;
+  const isRollingOut = !isPaused && !hasBeenScaled(deployment, writer.family);
+  const step = isRollingOut
+    ? rolloutStep(deployment, writer.family, livePodOf)
+    : scalingStep(deployment, writer.family);
+  explain(step.why);
+  if (step.create !== undefined) return beginRollout(deployment, writer, step.create, context);
+  for (const resize of step.resizes ?? []) await writer.resize(resize);
+  await report(deployment, writer.family, { isRollingOut }, context);
+
+  if (isPaused ? rollbackTo === undefined : isComplete(deployment, deployment.status)) {
+    await inParallel(expiredSets(deployment, writer.family), (set) =>
+      api.delete(ReplicaSets, set, { ifUnchanged: true }),
+    );
+  }
+}
+
+async function beginRollout(
+  deployment: Deployment,
+  writer: FamilyWriter,
+  replicas: number,
+  context: Context,
+): Promise<void> {
+  const { caches, events, explain } = context;
+  const name = currentSetName(deployment);
+  const rival = caches.replicaSets.get({ namespace: deployment.metadata.namespace, name });
+  if (rival) return avoidCollision(deployment, rival, context);
+  try {
+    await writer.createCurrent(replicas);
+  } catch (error) {
+    if (refusedFor(error, 'NamespaceTerminating')) {
+      explain('The namespace is being deleted, and takes no new ReplicaSet.');
+      return;
+    }
+    // Once the cache shows what has the name, it is either ours or a collision.
+    if (refusedFor(error, 'AlreadyExists')) throw error;
+    const message = `Failed to create new replica set "${name}": ${messageOf(error)}`;
+    events.warning(Deployments, deployment, 'ReplicaSetCreateError', message);
+    const beginning = progressing('ReplicaSetCreateError', message);
+    await report(deployment, writer.family, { isRollingOut: false, beginning }, context);
+    throw error;
+  }
+  await report(deployment, writer.family, { isRollingOut: true }, context);
+}
+
+/** Counts the collision, which changes the hash and so the name. */
+async function avoidCollision(
+  deployment: Deployment,
+  rival: ReplicaSet,
+  { api, explain }: Context,
+): Promise<void> {
+  const { name, uid } = rival.metadata;
+  // It may have just been orphaned by a Deployment of the same name, and be ours to adopt.
+  const live = await api.get(ReplicaSets, rival.metadata);
+  if (live?.metadata.uid !== uid || controllerOf(live)?.uid !== controllerOf(rival)?.uid) {
+    throw new Error(`ReplicaSet ${name} has changed, and the cache has yet to show it`);
+  }
+  explain(`Another ReplicaSet is named ${name}, so a different hash is needed.`);
+  const collisionCount = (deployment.status?.collisionCount ?? 0) + 1;
+  const status = { ...deployment.status, collisionCount };
+  await api.update(Deployments, { ...deployment, status }, 'status');
+}
+
+async function answerRollback(
+  deployment: Deployment,
+  family: Family,
+  revision: number,
+  { api, events, explain }: Context,
+): Promise<void> {
+  const { deployment: answered, type, reason, message } = rollBack(deployment, family, revision);
+  explain(message);
+  await api.update(Deployments, answered);
+  events[type](Deployments, deployment, reason, message);
+}
