@@ -1,0 +1,34 @@
+import { ConfigError, type Logger, type ManagerOptions } from '@kcm/core';
+import { electionFlags } from './flags/program-flags.js';
+import type { Settings } from './flags/settings.js';
+
+/** The election, with the guards that keep `*` from silently stopping the controllers that we lack. */
+export function electionFor(
+  { election, hasStar, missing }: Settings,
+  logger: Logger,
+): ManagerOptions['leaderElection'] {
+  if (!election.isOn) return undefined;
+  const { name, namespace } = election;
+  const isGos =
+    name === electionFlags.name.default && namespace === electionFlags.namespace.default;
+  let mustWarn = isGos && missing.length > 0;
+  return {
+    ...election,
+    onForeignHolder(holder) {
+      if (!hasStar) return;
+      throw new ConfigError(
+        `another program (${holder}) holds the Lease ${namespace}/${name}, and winning it would ` +
+          'stop the controllers that this one lacks: list ours in --controllers to go ahead, and ' +
+          'to run beside it also disable them there and set --leader-elect-resource-name',
+      );
+    },
+    onElected() {
+      if (!mustWarn) return;
+      mustWarn = false;
+      logger.warn(
+        { controllers: missing.join(',') },
+        "We hold Go's Lease, so nobody runs these controllers",
+      );
+    },
+  };
+}

@@ -1,0 +1,109 @@
+import { option } from '@kcm/core';
+import { KUBERNETES } from '../version.js';
+import type { Flag } from './command-line.js';
+
+/** Flags of Go's that are accepted and have no effect. */
+export interface IgnoredFlags {
+  readonly reason: string;
+  /** Whether an operator may be relying on them for security, and so gets a warning. */
+  readonly isSecurity?: boolean;
+  readonly flags: readonly Flag[];
+}
+
+/** A flag of Go's whose `check` throws unless its value asks for nothing. */
+export type RefusedFlag = Flag & { readonly reason: string };
+
+const words = (text: string): string[] => text.trim().split(/\s+/);
+const valued = (names: string): Flag[] => words(names).map((name) => option.string(name, ''));
+const switches = (names: string): Flag[] => words(names).map((name) => option.boolean(name, false));
+
+const SIGNERS = ['kube-apiserver-client', 'kubelet-client', 'kubelet-serving', 'legacy-unknown'];
+
+export const ignoredFlags: readonly IgnoredFlags[] = [
+  {
+    reason: 'they set controllers that this program lacks',
+    flags: [
+      ...switches(`allocate-node-cidrs allow-untagged-cloud configure-cloud-routes
+        enable-dynamic-provisioning enable-hostpath-provisioner`),
+      ...valued(`cidr-allocator-type cloud-config cloud-provider cluster-cidr cluster-name
+        concurrent-cron-job-syncs concurrent-daemonset-syncs concurrent-endpoint-syncs
+        concurrent-ephemeralvolume-syncs concurrent-job-syncs concurrent-rc-syncs
+        concurrent-resource-quota-syncs concurrent-service-syncs
+        concurrent-serviceaccount-token-syncs concurrent-statefulset-syncs
+        concurrent-ttl-after-finished-syncs concurrent-validating-admission-policy-status-syncs
+        endpoint-updates-batch-period external-cloud-volume-plugin flex-volume-plugin-dir
+        large-cluster-size-threshold mirroring-concurrent-service-endpoint-syncs
+        mirroring-endpointslice-updates-batch-period mirroring-max-endpoints-per-subset
+        node-cidr-mask-size node-cidr-mask-size-ipv4 node-cidr-mask-size-ipv6 node-eviction-rate
+        node-monitor-grace-period node-monitor-period node-startup-grace-period node-sync-period
+        pv-recycler-increment-timeout-nfs pv-recycler-minimum-timeout-hostpath
+        pv-recycler-minimum-timeout-nfs pv-recycler-pod-template-filepath-hostpath
+        pv-recycler-pod-template-filepath-nfs pv-recycler-timeout-increment-hostpath
+        pvclaimbinder-sync-period resource-quota-sync-period route-reconciliation-period
+        secondary-node-eviction-rate service-cluster-ip-range unhealthy-zone-threshold`),
+    ],
+  },
+  {
+    reason: 'this program signs no certificate requests',
+    isSecurity: true,
+    flags: valued(
+      ['', ...SIGNERS.map((signer) => `-${signer}`)]
+        .map((signer) => `cluster-signing${signer}-cert-file cluster-signing${signer}-key-file`)
+        .concat('cluster-signing-duration')
+        .join(' '),
+    ),
+  },
+  {
+    reason: 'this program neither fills nor cleans up service account token Secrets',
+    isSecurity: true,
+    flags: valued('service-account-private-key-file legacy-service-account-token-clean-up-period'),
+  },
+  {
+    reason: 'the server speaks only HTTP/1.1, and always sets SO_REUSEADDR',
+    flags: [
+      ...switches('disable-http2-serving permit-address-sharing'),
+      ...valued('http2-max-streams-per-connection'),
+    ],
+  },
+  {
+    reason: 'they tune parts of Go that have no counterpart here',
+    flags: [
+      ...switches('contention-profiling'),
+      ...valued(`controller-start-interval leader-migration-config log-flush-frequency
+        log-json-info-buffer-size log-text-info-buffer-size min-resync-period
+        show-hidden-metrics-for-version vmodule`),
+    ],
+  },
+];
+
+function refused(flag: Flag, reason: string, harmless: readonly string[] = []): RefusedFlag {
+  const check = (value: unknown): void => {
+    if (value && !harmless.includes(value as string))
+      throw new RangeError(`not supported: ${reason}`);
+  };
+  return { ...flag, reason, check };
+}
+
+const release = `${KUBERNETES.major}.${KUBERNETES.minor}`;
+
+export const refusedFlags: readonly RefusedFlag[] = [
+  ...switches('enable-leader-migration').map((flag) =>
+    refused(flag, 'it takes no migration lock, so move controllers with --controllers'),
+  ),
+  ...valued('emulated-version').map((flag) =>
+    refused(flag, `it behaves as ${release} and no other version`, [release, `kube=${release}`]),
+  ),
+  ...switches('permit-port-sharing').map((flag) => refused(flag, 'it cannot set SO_REUSEPORT')),
+  ...valued('tls-sni-cert-key').map((flag) =>
+    refused(flag, 'it serves one certificate, so put every name in --tls-cert-file'),
+  ),
+  ...valued('allow-metric-labels allow-metric-labels-manifest').map((flag) =>
+    refused(
+      flag,
+      'it cannot filter label values, so use --disabled-metrics or relabel on scraping',
+    ),
+  ),
+  ...switches('log-json-split-stream log-text-split-stream').map((flag) =>
+    refused(flag, 'the whole log goes to standard error'),
+  ),
+];

@@ -1,0 +1,90 @@
+import { ConfigError, type Controller } from '@kcm/core';
+import { CommandLine, type Flag } from './command-line.js';
+import { FeatureGates } from './feature-gates.js';
+import { flagGroups, flagsOf } from './flag-groups.js';
+import { ignoredFlags, refusedFlags } from './go-flags.js';
+import * as flags from './program-flags.js';
+import { select } from './selection.js';
+import { suggestion } from './suggestion.js';
+
+export type Settings = ReturnType<typeof readSettings>;
+
+/** Reads arguments that may hold any flag of ours or of Go's. */
+export function parseFlags(
+  argv: readonly string[],
+  controllers: readonly Controller[],
+): CommandLine {
+  const known = [...flagGroups(controllers), ...ignoredFlags].flatMap((group) => group.flags);
+  return new CommandLine(argv, [...known, ...refusedFlags]);
+}
+
+/** Everything that the flags say, checked. It throws a `ConfigError` for the first mistake. */
+export function readSettings(line: CommandLine, all: readonly Controller[]) {
+  refuseArguments(line);
+  for (const flag of refusedFlags) line.value(flag);
+  const gates = new FeatureGates(line.value(flags.selectionFlags.gates), all);
+  const { chosen, hasStar, missing } = select(line.value(flags.selectionFlags.controllers), all);
+  const dryRun = line.values(flags.dryRunFlags);
+  if (dryRun.once && !dryRun.isOn) throw new ConfigError('--once needs --dry-run');
+  const serving = line.values(flags.servingFlags);
+  if (!serving.certFile !== !serving.keyFile) {
+    throw new ConfigError('--tls-cert-file and --tls-private-key-file must be given together');
+  }
+  // A dry run is often made beside a manager that has the port.
+  const port = dryRun.isOn && !line.has(flags.servingFlags.port) ? 0 : serving.port;
+  return {
+    controllers: chosen.map((one) => configured(one, line, gates)),
+    hasStar,
+    missing,
+    cluster: line.values(flags.clusterFlags),
+    election: line.values(flags.electionFlags),
+    dryRun,
+    serving: { ...serving, port },
+    authentication: line.values(flags.authenticationFlags),
+    authorization: line.values(flags.authorizationFlags),
+    log: line.values(flags.logFlags),
+    ...withoutEffect(line, all, chosen),
+    ignoredGates: gates.ignored,
+  };
+}
+
+function refuseArguments({ positionals: [stray] }: CommandLine): void {
+  if (stray === undefined) return;
+  const hint = /^(true|false)$/i.test(stray)
+    ? `; a switch takes its value after "=", as in --leader-elect=${stray}`
+    : stray === 'explain'
+      ? '; put it before the flags'
+      : suggestion(stray, ['explain']);
+  throw new ConfigError(`unexpected argument ${JSON.stringify(stray)}${hint}`);
+}
+
+function configured(controller: Controller, line: CommandLine, gates: FeatureGates): Controller {
+  const values = Object.entries(controller.options).map(([key, flag]): [string, unknown] => [
+    key,
+    flag.kind === 'gate' ? gates.get(flag.flag) : line.value(flag),
+  ]);
+  return controller.with(Object.fromEntries(values));
+}
+
+/** The flags given that change nothing, with those that concern security set apart. */
+function withoutEffect(
+  line: CommandLine,
+  all: readonly Controller[],
+  chosen: readonly Controller[],
+) {
+  const given = (some: readonly Flag[]): string[] =>
+    some.filter((flag) => line.has(flag)).map(({ flag }) => `--${flag}`);
+  const used = new Set(given(chosen.flatMap(flagsOf)));
+  const plain = ignoredFlags
+    .filter(({ isSecurity }) => !isSecurity)
+    .flatMap((group) => group.flags);
+  return {
+    ignoredFlags: [...new Set(given([...plain, ...all.flatMap(flagsOf)]))].filter(
+      (name) => !used.has(name),
+    ),
+    ignoredSecurityFlags: ignoredFlags
+      .filter(({ isSecurity }) => isSecurity)
+      .map(({ reason, flags: group }) => ({ reason, names: given(group) }))
+      .filter(({ names }) => names.length > 0),
+  };
+}

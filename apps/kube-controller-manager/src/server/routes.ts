@@ -1,0 +1,72 @@
+import type { Logger, Manager } from '@kcm/core';
+import type { Registry } from 'prom-client';
+import type { Settings } from '../flags/settings.js';
+import { failure, NOT_FOUND, type Answer } from './answer.js';
+import { checksOf, healthDetails, probe, type Probe } from './health.js';
+import type { Profiler } from './profiling.js';
+
+export interface Served {
+  readonly settings: Settings;
+  readonly manager: Manager;
+  readonly registry: Registry;
+  readonly logger: Logger;
+}
+
+/** What each path answers, to someone who may ask. */
+export class Routes {
+  #profiler?: Promise<Profiler>;
+
+  constructor(private readonly served: Served) {}
+
+  /** @param signal Aborts when the caller has gone. */
+  async answer(path: string, query: URLSearchParams, signal: AbortSignal): Promise<Answer> {
+    const { settings, manager } = this.served;
+    const [, kind, check] = /^\/(healthz|livez|readyz)(?:\/(.+))?$/.exec(path) ?? [];
+    if (kind) return probe(kind as Probe, this.#checks(), query, check);
+    if (path === '/metrics') return this.#metrics();
+    if (path === '/debug/health') return healthDetails(manager.status(), this.#checks());
+    if (path === '/debug/explain') {
+      const { explainEndpoint } = await import('../explain/endpoint.js');
+      return this.#unlessLeading() ?? explainEndpoint(this.served, query);
+    }
+    const [, controller, page] = /^\/debug\/controllers\/([^/]+)\/(.+)$/.exec(path) ?? [];
+    if (controller && page)
+      return this.#unlessLeading() ?? this.#debugPage(controller, page, query);
+    const profile = /^\/debug\/pprof(?:\/(.*))?$/.exec(path);
+    if (!profile || !settings.serving.profiling) return NOT_FOUND;
+    this.#profiler ??= import('./profiling.js').then(({ Profiler }) => new Profiler());
+    return (await this.#profiler).answer(profile[1] ?? '', query, signal);
+  }
+
+  #checks(): ReturnType<typeof checksOf> {
+    const { settings, manager } = this.served;
+    const running = settings.controllers.filter(({ isEnabled }) => isEnabled);
+    return checksOf(
+      manager.status(),
+      running.map(({ name }) => name),
+    );
+  }
+
+  async #metrics(): Promise<Answer> {
+    const { registry, settings } = this.served;
+    const shown = registry
+      .getMetricsAsArray()
+      .filter(({ name }) => !settings.serving.disabledMetrics.includes(name));
+    const families = await Promise.all(
+      shown.map(({ name }) => registry.getSingleMetricAsString(name)),
+    );
+    return { code: 200, contentType: registry.contentType, body: `${families.join('\n')}\n` };
+  }
+
+  async #debugPage(controller: string, page: string, query: URLSearchParams): Promise<Answer> {
+    const found = await this.served.manager.debug(controller, page, query);
+    return found ? { code: 200, ...found } : NOT_FOUND;
+  }
+
+  #unlessLeading(): Answer | undefined {
+    const { role, holder } = this.served.manager.status();
+    if (role === 'leader') return undefined;
+    const who = holder ? `ask the leader, ${holder}` : 'it knows of no leader';
+    return failure(503, `this copy is not leading, and so decides nothing: ${who}`);
+  }
+}
