@@ -117,7 +117,7 @@ export class ServiceReconciler {
 
   /** For a Service whose slices are not ours to write. */
   #leave(service: ServiceView, { explain }: Pass): Notice[] {
-    this.#forget(service);
+    this.#metrics.forget(keyOf(service.metadata));
     if (isLosingDependents(service)) explain('The garbage collector is dealing with its slices.');
     else if (service.spec?.type === 'ExternalName') explain('An ExternalName needs no slices.');
     else {
