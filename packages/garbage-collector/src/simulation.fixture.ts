@@ -1,0 +1,194 @@
+import { setImmediate } from 'node:timers/promises';
+import {
+  ApiError,
+  createLogger,
+  type KubeObject,
+  type ObjectName,
+  type Pass,
+  type Term,
+  type View,
+} from '@kcm/core';
+import { garbageCollector } from './controller.js';
+import type { Policy } from './fate.js';
+import { KINDS, Lane, World } from './world.fixture.js';
+
+/** A key that is delayed for longer runs only when nothing else can, so that polling hides no fault. */
+const SOON_MS = 5000;
+
+type Spec = Parameters<Term['queue']>[0];
+type Step = () => void;
+
+interface Line {
+  readonly spec: Spec;
+  readonly ready: Set<string>;
+  readonly later: Set<string>;
+  readonly running: Set<string>;
+}
+
+/** Runs the real controller on a `World`, with a seed choosing what happens next. */
+export class Simulation {
+  readonly world = new World();
+  /** What the collector did that it never may. */
+  readonly offences: string[] = [];
+  requestCount = 0;
+  reconcileCount = 0;
+  readonly #lines: Line[] = [];
+  /** Requests on their way to the server, and answers on their way back. */
+  readonly #inFlight = new Set<Step>();
+  #nowMs = 0;
+
+  /** @param faultRate The share of requests that fail, and of watch events that become a new list. */
+  constructor(
+    private seed: number,
+    private readonly faultRate = 0,
+  ) {}
+
+  async start() {
+    const nothing = () => undefined;
+    const discovery = { resources: KINDS, served: KINDS, failed: [] };
+    const after = (_delayMs: number, callback: Step) => (
+      void setImmediate().then(callback),
+      nothing
+    );
+    await garbageCollector.start({
+      options: { workers: 3 },
+      signal: new AbortController().signal,
+      clock: { monotonic: () => this.#nowMs, after },
+      logger: createLogger({ write: nothing }),
+      metrics: { counter: () => ({ inc: nothing }) },
+      events: { warning: nothing },
+      discovery: { get: () => Promise.resolve(discovery) },
+      watch: ({ id }: View) => this.world.lanes.get(id) ?? new Lane(),
+      queue: (spec: Spec) => this.#queue(spec),
+      reportHealth: nothing,
+      onExplain: nothing,
+      serveDebug: nothing,
+    } as unknown as Term);
+  }
+
+  /** Takes up to `count` steps, and resolves to whether nothing is left to do. */
+  async run(count: number) {
+    for (let taken = 0; taken < count; taken++) {
+      const steps = this.#possibleSteps();
+      if (steps.length === 0) return true;
+      steps[Math.floor(this.#random() * steps.length)]!();
+      await setImmediate();
+    }
+    return false;
+  }
+
+  /** Lets the long delays run out. */
+  passTime() {
+    this.#nowMs += 10_000;
+    for (const { ready, later } of this.#lines) {
+      for (const key of later) ready.add(key);
+      later.clear();
+    }
+  }
+
+  #random() {
+    this.seed = (Math.imul(this.seed, 1664525) + 1013904223) >>> 0;
+    return this.seed / 2 ** 32;
+  }
+
+  #possibleSteps(): Step[] {
+    const deliveries = [...this.world.lanes.values()]
+      // The first kind lags the most, since even lags rarely put events far out of order.
+      .flatMap((lane, i) => (lane.isBehind ? Array<Lane>(1 + i * i).fill(lane) : []))
+      .map((lane) => () => {
+        lane.advance(this.#random() < this.faultRate);
+      });
+    const reconciles = this.#lines.flatMap((line) => {
+      if (line.running.size >= (line.spec.workers ?? 1)) return [];
+      for (const key of line.ready) {
+        if (!line.running.has(key)) return [() => void this.#reconcile(line, key)];
+      }
+      return [];
+    });
+    const traffic = [...this.#inFlight].flatMap((step) => [step, step, step]);
+    return [...deliveries, ...reconciles, ...traffic];
+  }
+
+  #queue(spec: Spec) {
+    const line: Line = { spec, ready: new Set(), later: new Set(), running: new Set() };
+    if (!spec.name.endsWith('discovery')) this.#lines.push(line);
+    return {
+      add: (key: string) => line.ready.add(key),
+      addAfter: (key: string, delayMs: number) => lineFor(line, delayMs).add(key),
+    };
+  }
+
+  async #reconcile(line: Line, key: string) {
+    this.reconcileCount++;
+    line.ready.delete(key);
+    line.later.delete(key);
+    line.running.add(key);
+    try {
+      const pass = { api: this.#api, now: 0, explain: () => undefined } as unknown as Pass;
+      const outcome = await line.spec.reconcile(key, pass);
+      if (outcome?.requeueAfterMs !== undefined) lineFor(line, outcome.requeueAfterMs).add(key);
+    } catch (error) {
+      if (!(error instanceof ApiError)) this.offences.push(`threw ${String(error)}`);
+      line.ready.add(key);
+    }
+    line.running.delete(key);
+  }
+
+  readonly #api = {
+    get: (view: View, at: ObjectName) => this.#request(() => this.world.lane(view).stored.get(at)),
+    scan: (view: View, _options: unknown, receive: (object: KubeObject) => void) =>
+      this.#request(() => this.world.lane(view).stored.list()).then((all) => {
+        all.forEach(receive);
+      }),
+    patch: (view: View, object: KubeObject, changes: KubeObject, { ifUnchanged = false }) =>
+      this.#request(() => {
+        const { metadata } = this.world.target(view, object, ifUnchanged);
+        this.world.store(view, { metadata: { ...metadata, ...changes.metadata } });
+      }),
+    delete: (
+      view: View,
+      object: KubeObject,
+      options: { ifUnchanged?: boolean; propagationPolicy: Policy },
+    ) =>
+      this.#request(() => {
+        const stored = this.world.target(view, object, options.ifUnchanged);
+        this.#audit(stored);
+        this.world.delete(view, stored, options.propagationPolicy);
+      }),
+  };
+
+  #audit({ metadata: { name, ownerReferences = [] } }: KubeObject) {
+    if (ownerReferences.length === 0) this.offences.push(`deleted ${name}, which has no owner`);
+    for (const { uid } of ownerReferences) {
+      const owner = this.world.objects.get(uid)?.object.metadata;
+      const isWaiting =
+        owner?.deletionTimestamp && owner.finalizers?.includes('foregroundDeletion');
+      if (owner && !isWaiting) this.offences.push(`deleted ${name}, whose owner ${uid} lives`);
+      if (this.world.orphaners.has(uid)) this.offences.push(`deleted ${name}, an orphan of ${uid}`);
+    }
+  }
+
+  /** A request can be lost on the way there or on the way back. */
+  async #request<R>(carryOut: () => R): Promise<R> {
+    this.requestCount++;
+    await this.#travel();
+    const result = carryOut();
+    await this.#travel();
+    return result;
+  }
+
+  #travel() {
+    return new Promise<void>((resolve, reject) => {
+      const arrive = () => {
+        this.#inFlight.delete(arrive);
+        if (this.#random() < this.faultRate / 2) reject(new ApiError(500, 'lost'));
+        else resolve();
+      };
+      this.#inFlight.add(arrive);
+    });
+  }
+}
+
+function lineFor({ ready, later }: Line, delayMs: number) {
+  return delayMs < SOON_MS ? ready : later;
+}
