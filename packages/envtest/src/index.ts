@@ -15,3 +15,4 @@ export type { SimulatedNodes } from './nodes/simulated-nodes.js';
 export type { SimulatedPod } from './nodes/views.js';
 export type { Running } from './run.js';
 export { shareCluster, sharedCluster, type JestGlobal } from './shared/shared-cluster.js';
+export { simulateStorage, type SimulatedStorage, type StorageOptions } from './storage/storage.js';

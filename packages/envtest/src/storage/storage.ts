@@ -1,0 +1,68 @@
+import { createLogger, Manager, type PersistentVolume } from '@kcm/core';
+import type { ClusterHandle } from '../cluster-handle.js';
+import { simulatedAttacher } from './attacher.js';
+import { createBoundClaim, type BoundClaimOptions } from './bound-claim.js';
+import { Hindrances, type StorageMatch, type StorageOperation } from './hindrances.js';
+import { simulatedVolumeReporter } from './volume-reporter.js';
+
+export interface StorageOptions {
+  /** Whether VolumeAttachments of any driver are confirmed and released. Default: true. */
+  readonly attacher?: boolean;
+  /** Whether ready nodes report their pods' CSI, Fibre Channel and iSCSI claims in `volumesInUse`. Default: true. */
+  readonly kubelets?: boolean;
+}
+
+/** A simulated CSI attacher, and the part of kubelet that reports volumes. */
+export interface SimulatedStorage {
+  /** Makes a claim and a PersistentVolume that are bound to each other, and returns the latter. */
+  provision(options: BoundClaimOptions): Promise<PersistentVolume>;
+  /** Keeps matching operations from finishing until the returned function is called. */
+  hold(operation: StorageOperation, match?: StorageMatch): () => void;
+  /** Has the attacher report an error for matching operations until the returned function is called. */
+  fail(operation: 'attach' | 'detach', match: StorageMatch, message: string): () => void;
+  /** Stopping the cluster does this too. */
+  stop(): Promise<void>;
+}
+
+/**
+ * Plays the other side of the attach/detach controller.
+ *
+ * ```ts
+ * const storage = await simulateStorage(cluster);
+ * const volume = await storage.provision({ namespace, name: 'data' });
+ * const unmount = storage.hold('unmount', { volume: volume.metadata.name });
+ * ```
+ */
+export async function simulateStorage(
+  cluster: ClusterHandle,
+  { attacher = true, kubelets = true }: StorageOptions = {},
+): Promise<SimulatedStorage> {
+  const hindrances = new Hindrances();
+  const controllers = [
+    ...(attacher ? [simulatedAttacher(hindrances)] : []),
+    ...(kubelets ? [simulatedVolumeReporter(hindrances)] : []),
+  ];
+  const life = new AbortController();
+  const manager = new Manager(controllers, {
+    kubeconfig: cluster.kubeconfig,
+    env: {},
+    signal: life.signal,
+    logger: createLogger({ level: 'error' }),
+    rateLimit: { qps: 0, burst: 0 },
+    userAgent: 'envtest',
+    fieldManager: 'envtest',
+  });
+  const running = manager.run();
+  const stop = (): Promise<void> => {
+    life.abort();
+    return running;
+  };
+  await Promise.race([manager.started, running]);
+  cluster.defer(stop);
+  return {
+    provision: (options) => createBoundClaim(cluster.client, options),
+    hold: (operation, match) => hindrances.add({ ...match, operation }),
+    fail: (operation, match, error) => hindrances.add({ ...match, operation, error }),
+    stop,
+  };
+}
