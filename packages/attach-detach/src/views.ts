@@ -1,0 +1,98 @@
+import {
+  CSIDrivers,
+  CSINodes,
+  Nodes,
+  PersistentVolumeClaims,
+  PersistentVolumes,
+  Pods,
+  VolumeAttachments,
+  type ObjectOf,
+} from '@kcm/core';
+
+/** Of a configMap, secret or projected volume this keeps the name alone. */
+export const PodView = Pods.select(
+  'spec.nodeName',
+  'spec.volumes.name',
+  'spec.volumes.persistentVolumeClaim.claimName',
+  'spec.volumes.ephemeral.volumeClaimTemplate.spec.volumeMode',
+  'spec.volumes.awsElasticBlockStore',
+  'spec.volumes.gcePersistentDisk',
+  'spec.volumes.azureDisk',
+  'spec.volumes.azureFile',
+  'spec.volumes.cinder',
+  'spec.volumes.vsphereVolume',
+  'spec.volumes.portworxVolume',
+  'spec.volumes.fc',
+  'spec.volumes.iscsi',
+  'spec.volumes.flexVolume.driver',
+  'spec.volumes.rbd.image',
+  'spec.volumes.photonPersistentDisk.pdID',
+  'status.phase',
+  'status.containerStatuses.state.waiting.reason',
+  'status.containerStatuses.state.terminated.exitCode',
+  'status.initContainerStatuses.state.waiting.reason',
+  'status.initContainerStatuses.state.terminated.exitCode',
+  'status.ephemeralContainerStatuses.state.waiting.reason',
+  'status.ephemeralContainerStatuses.state.terminated.exitCode',
+);
+export type Pod = ObjectOf<typeof PodView>;
+
+export const NodeView = Nodes.select(
+  'metadata.annotations[volumes.kubernetes.io/controller-managed-attach-detach]',
+  'spec.taints[key=node.kubernetes.io/out-of-service].key',
+  'status.conditions[type=Ready].type',
+  'status.conditions[type=Ready].status',
+  'status.volumesAttached',
+  'status.volumesInUse',
+);
+export type Node = ObjectOf<typeof NodeView>;
+
+export const ClaimView = PersistentVolumeClaims.select('spec.volumeName', 'status.phase');
+export type Claim = ObjectOf<typeof ClaimView>;
+
+export const PersistentVolumeView = PersistentVolumes.select(
+  'metadata.labels[failure-domain.beta.kubernetes.io/zone]',
+  'metadata.labels[topology.kubernetes.io/zone]',
+  'metadata.annotations[kubernetes.io/azure-file-resource-group]',
+  'spec.accessModes',
+  'spec.claimRef.namespace',
+  'spec.claimRef.name',
+  'spec.claimRef.uid',
+  'spec.csi.driver',
+  'spec.csi.volumeHandle',
+  'spec.awsElasticBlockStore',
+  'spec.gcePersistentDisk',
+  'spec.azureDisk',
+  'spec.azureFile',
+  'spec.cinder',
+  'spec.vsphereVolume',
+  'spec.portworxVolume',
+  'spec.fc',
+  'spec.iscsi',
+  'spec.flexVolume.driver',
+  'spec.rbd.image',
+  'spec.photonPersistentDisk.pdID',
+);
+export type PersistentVolume = ObjectOf<typeof PersistentVolumeView>;
+
+export const AttachmentView = VolumeAttachments.select(
+  'spec.attacher',
+  'spec.nodeName',
+  'spec.source.persistentVolumeName',
+  'spec.source.inlineVolumeSpec.accessModes',
+  'spec.source.inlineVolumeSpec.csi.driver',
+  'spec.source.inlineVolumeSpec.csi.volumeHandle',
+  'status.attached',
+  'status.attachError.message',
+  'status.detachError.message',
+);
+export type Attachment = ObjectOf<typeof AttachmentView>;
+
+export const DriverView = CSIDrivers.select('spec.attachRequired');
+export type Driver = ObjectOf<typeof DriverView>;
+
+export const CsiNodeView = CSINodes.select(
+  'metadata.annotations[storage.alpha.kubernetes.io/migrated-plugins]',
+  'spec.drivers[name=pxd.portworx.com].name',
+);
+export type CsiNode = ObjectOf<typeof CsiNodeView>;

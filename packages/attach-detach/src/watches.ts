@@ -1,0 +1,47 @@
+import { byNode, indexed, keyOf, type CachesOf, type Index } from '@kcm/core';
+import { claimsOf, inlineVolumesOf } from './pod-volumes.js';
+import { persistentVolumeOf } from './sources.js';
+import {
+  AttachmentView,
+  ClaimView,
+  CsiNodeView,
+  DriverView,
+  NodeView,
+  PersistentVolumeView,
+  PodView,
+  type Attachment,
+  type Node,
+  type PersistentVolume,
+  type Pod,
+} from './views.js';
+import { csiVolumeName } from './volume.js';
+
+export const podsByClaim: Index<Pod> = (pod) => claimsOf(pod).map(keyOf);
+
+export const podsByInlineVolume: Index<Pod> = (pod) => inlineVolumesOf(pod).map(({ name }) => name);
+
+export const persistentVolumesByVolume: Index<PersistentVolume> = (persistentVolume) => {
+  const name = persistentVolumeOf(persistentVolume)?.name;
+  return name ? [name] : [];
+};
+
+/** By the name of the PersistentVolume or of the inline volume. Only the latter has a slash. */
+export const attachmentsBySource: Index<Attachment> = ({ spec: { source } }) => {
+  const csi = source.inlineVolumeSpec?.csi;
+  return [csi ? csiVolumeName(csi) : (source.persistentVolumeName ?? '')];
+};
+
+export const nodesByListedVolume: Index<Node> = ({ status }) =>
+  (status?.volumesAttached ?? []).map(({ name }) => name);
+
+export const watches = {
+  pods: indexed(PodView, byNode, podsByClaim, podsByInlineVolume),
+  nodes: indexed(NodeView, nodesByListedVolume),
+  claims: ClaimView,
+  persistentVolumes: indexed(PersistentVolumeView, persistentVolumesByVolume),
+  attachments: indexed(AttachmentView, byNode, attachmentsBySource),
+  drivers: DriverView,
+  csiNodes: CsiNodeView,
+};
+
+export type Caches = CachesOf<typeof watches>;
