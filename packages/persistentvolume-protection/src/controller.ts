@@ -7,6 +7,7 @@ import {
   PersistentVolumes,
   removeFinalizer,
 } from '@kcm/core';
+import { reasonToKeep } from './binding.js';
 
 const FINALIZER = 'kubernetes.io/pv-protection';
 
@@ -23,12 +24,9 @@ export const persistentVolumeProtection = defineController({
   async reconcile(volume, { api, explain }) {
     await addFinalizer(api, PersistentVolumes, volume, FINALIZER);
     if (!isTerminating(volume) || !hasFinalizer(volume, FINALIZER)) return;
-    if (volume.status?.phase === 'Bound') {
-      const { namespace = '', name = '' } = volume.spec?.claimRef ?? {};
-      explain(`It is kept while it is bound to the claim ${namespace}/${name}.`);
-      return;
-    }
-    explain('It is bound to no claim, so it may go.');
+    const reason = reasonToKeep(volume);
+    explain(reason ?? 'It is bound to no claim, so it may go.');
+    if (reason) return;
     // The update carries the version that was judged, so it fails if the volume has since been bound.
     await removeFinalizer(api, PersistentVolumes, volume, FINALIZER);
   },
