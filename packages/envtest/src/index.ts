@@ -16,3 +16,11 @@ export type { SimulatedPod } from './nodes/views.js';
 export type { Running } from './run.js';
 export { shareCluster, sharedCluster, type JestGlobal } from './shared/shared-cluster.js';
 export { simulateStorage, type SimulatedStorage, type StorageOptions } from './storage/storage.js';
+export { LOAD_ANNOTATION } from './metrics/load.js';
+export type { CustomSeries, ExternalSeries, PodUsage } from './metrics/readings.js';
+export type { MetricsApi } from './metrics/server.js';
+export {
+  simulateMetrics,
+  type MetricsOptions,
+  type SimulatedMetrics,
+} from './metrics/simulate-metrics.js';
