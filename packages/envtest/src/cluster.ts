@@ -106,7 +106,7 @@ export class Cluster extends ClusterHandle {
     return {
       restore: async () => {
         await this.stopApiserver();
-        await etcd.restore(snapshot);
+        await etcd.restore(snapshot, this.stopped);
         await this.startApiserver();
       },
     };

@@ -61,11 +61,11 @@ export class Etcd {
     return copy;
   }
 
-  async restore(snapshot: string): Promise<void> {
+  async restore(snapshot: string, signal: AbortSignal): Promise<void> {
     await this.stop();
     await rm(this.#dataDirectory, { recursive: true });
     await cp(snapshot, this.#dataDirectory, { recursive: true });
-    await this.start();
+    await this.start(signal);
   }
 
   /** A healthy answer is not enough: it could come from another test's etcd that won the port. */

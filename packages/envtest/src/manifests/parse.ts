@@ -3,6 +3,11 @@ import { isNode, LineCounter, parseAllDocuments, visit, type Document } from 'ya
 import { asKubectlReads } from './scalars.js';
 
 const MOST_ALIAS_USES = 10_000;
+/** The parser's own words for these point nowhere near the cause. */
+const PASTING_MISTAKES = [
+  [/^```/, 'remove the Markdown fence'],
+  [/\u00A0/, 'replace the no-break space with a plain one'],
+] as const;
 
 export interface ManifestObject {
   readonly apiVersion: string;
@@ -20,7 +25,8 @@ export interface Manifest {
 export function parseManifests(text: string, file: string): Manifest[] {
   const lineCounter = new LineCounter();
   const originAt = (offset = 0): string => `${file}:${lineCounter.linePos(offset).line}`;
-  const documents = parseAllDocuments(tidied(text), {
+  const source = tidied(text);
+  const documents = parseAllDocuments(source, {
     version: '1.1',
     customTags: asKubectlReads,
     prettyErrors: false,
@@ -28,7 +34,7 @@ export function parseManifests(text: string, file: string): Manifest[] {
   });
   return documents.flatMap((document) => {
     const start = document.contents?.range[0];
-    const value = valueOf(document, originAt);
+    const value = valueOf(document, originAt, source);
     if (value === null) return [];
     return manifestsIn(value, (path) => {
       const node = document.getIn(path, true);
@@ -46,9 +52,18 @@ function tidied(text: string): string {
   return /^\s*\{/.test(flush) ? flush.replace(/(\}[ \t]*\n+)\{/g, '$1--- {') : flush;
 }
 
-function valueOf(document: Document.Parsed, originAt: (offset?: number) => string): unknown {
+function valueOf(
+  document: Document.Parsed,
+  originAt: (offset?: number) => string,
+  source: string,
+): unknown {
   const [error] = document.errors;
-  if (error) throw new Error(`${originAt(error.pos[0])}: ${error.message}`);
+  if (error) {
+    const [offset] = error.pos;
+    const [line = ''] = source.slice(source.lastIndexOf('\n', offset) + 1).split('\n', 1);
+    const cause = PASTING_MISTAKES.find(([sign]) => sign.test(line))?.[1] ?? error.message;
+    throw new Error(`${originAt(offset)}: ${cause}`);
+  }
   visit(document, {
     Alias(_, alias, ancestors) {
       const anchor = alias.resolve(document);

@@ -85,6 +85,8 @@ describe('readManifests', () => {
     [`${TWO}---\njust words\n`, 'app.yaml:11: expected an object'],
     ['kind: List\nitems:\n- kind: List\n- apiVersion: v1\n', 'app.yaml:4: kind is missing'],
     ['apiVersion: v1\nkind: Pod\n', 'app.yaml:1: metadata.name is missing'],
+    [`\`\`\`yaml\n${TWO}`, 'app.yaml:1: remove the Markdown fence'],
+    [TWO.replace('kind: ', 'kind:\u00A0'), 'app.yaml:2: replace the no-break space'],
     [yamlOf('123'), 'app.yaml:1: metadata.name must be text'],
     [Buffer.from(TWO, 'latin1'), 'app.yaml:9: not valid UTF-8'],
   ])('names the file and line of fault %#', async (content, message) => {
@@ -94,5 +96,6 @@ describe('readManifests', () => {
   it('says when a path is missing, or a folder has no manifests', async () => {
     await expect(readManifests('nowhere.yaml')).rejects.toThrow(/no such file.*nowhere.yaml/);
     await expect(readManifests(makeDirectory())).rejects.toThrow('holds no .yaml');
+    await expect(readManifests(fileOf('# nothing'))).rejects.toThrow('app.yaml holds no objects');
   });
 });

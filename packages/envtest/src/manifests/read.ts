@@ -10,10 +10,17 @@ export type ManifestSource = string | URL | object | readonly ManifestSource[];
 
 export async function readManifests(source: ManifestSource): Promise<Manifest[]> {
   if (Array.isArray(source)) return (await Promise.all(source.map(readManifests))).flat();
-  if (source instanceof URL) return readPath(fileURLToPath(source));
+  if (source instanceof URL) return readSome(fileURLToPath(source));
   if (typeof source !== 'string') return manifestsIn(source, () => '<object>');
   const isText = source.includes('\n') || /^\s*([{[]|$)/.test(source);
-  return isText ? parseManifests(source, '<text>') : readPath(source);
+  return isText ? parseManifests(source, '<text>') : readSome(source);
+}
+
+/** An empty file is more likely a failed export than a wish to apply nothing. */
+async function readSome(path: string): Promise<Manifest[]> {
+  const manifests = await readPath(path);
+  if (manifests.length === 0) throw new Error(`${path} holds no objects`);
+  return manifests;
 }
 
 async function readPath(path: string): Promise<Manifest[]> {

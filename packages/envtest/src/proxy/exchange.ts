@@ -39,8 +39,9 @@ export class Exchange {
     readonly request: ProxiedRequest,
     private readonly reply: Reply,
     private readonly link: Link,
+    closed: Promise<unknown>,
   ) {
-    reply.once('close', () => {
+    void closed.then(() => {
       request.open = false;
       // A write goes on without its client, as it would on a real network.
       if (request.verb === 'watch') this.#upstream.abort();

@@ -156,8 +156,9 @@ export class FaultProxy implements AsyncDisposable {
     const { remotePort } = incoming.socket;
     const link = [...this.#links].find(({ inner }) => inner.localPort === remotePort);
     if (!link) throw new Error('the client has gone');
+    const closed = new Promise<void>((resolve) => reply.once('close', resolve));
     const body = await buffer(incoming);
-    const exchange = new Exchange(describeRequest(incoming, body, link.id), reply, link);
+    const exchange = new Exchange(describeRequest(incoming, body, link.id), reply, link, closed);
     if (this.requests.push(exchange.request) > MOST_REQUESTS_KEPT) this.requests.shift();
     for (const rule of this.#rules) strike(rule, exchange);
     this.#exchanges.add(exchange);

@@ -1,0 +1,142 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
+import { eventually, findBinaries, installProgram } from '@kcm/envtest';
+
+const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
+const INSTALL_TIMEOUT_MS = 900_000;
+// With a space and a quote, which the printed commands must survive.
+const home = mkdtempSync(join(tmpdir(), "kcm sandbox's-"));
+const started = [];
+let sandbox;
+
+/** `npm start` in a process group of its own, for a user whose own kubeconfigs would be refused. */
+function npmStart(args = [], variables = {}) {
+  const env = { ...process.env, HOME: home, TMPDIR: home, KUBECONFIG: join(home, '.kube/config') };
+  const child = spawn('npm', ['start', '--silent', `--prefix=${ROOT}`, '--', ...args], {
+    cwd: home,
+    env: { ...env, npm_config_update_notifier: 'false', ...variables },
+    detached: true,
+  });
+  const run = {
+    output: '',
+    closed: once(child, 'close'),
+    isOver: () => child.exitCode !== null || child.signalCode !== null,
+    pressCtrlC: () => process.kill(-child.pid, 'SIGINT'),
+    async says(text) {
+      await eventually(() => run.output.includes(text) || run.isOver(), {
+        timeoutMs: 150_000,
+        explain: () => run.output,
+      });
+      expect(run.output).toContain(text);
+    },
+  };
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding('utf8').on('data', (text) => (run.output += text));
+  }
+  started.push(run);
+  return run;
+}
+
+/** The commands that the sandbox printed under a heading. */
+function printedUnder(heading) {
+  return sandbox.output.slice(sandbox.output.indexOf(heading)).match(/(^ {2}\S.*\n)+/m)[0];
+}
+
+/** Runs commands in the other terminal. */
+async function shell(commands) {
+  const script = printedUnder('another terminal') + commands;
+  const options = { cwd: home, env: { PATH: process.env.PATH, HOME: home } };
+  return (await promisify(execFile)('/bin/sh', ['-ec', script], options)).stdout;
+}
+
+beforeAll(async () => {
+  mkdirSync(join(home, '.kube'));
+  writeFileSync(join(home, '.kube/config'), 'not: [a kubeconfig');
+  const { etcd, apiserver, kubectl } = await findBinaries();
+  const PATH = [...[apiserver, etcd, kubectl].map(dirname), process.env.PATH].join(':');
+  sandbox = npmStart([], { PATH });
+  await sandbox.says('Ctrl-C removes everything');
+}, INSTALL_TIMEOUT_MS);
+
+afterAll(async () => {
+  for (const run of started) if (!run.isOver()) run.pressCtrlC();
+  await Promise.all(started.map(({ closed }) => closed));
+  rmSync(home, { recursive: true, force: true });
+});
+
+describe('npm start', () => {
+  it('wins the Lease and shows the demo rolling out on three nodes', async () => {
+    const holder = await shell(
+      'kubectl get lease -n kube-system kube-controller-manager -o jsonpath={.spec.holderIdentity}',
+    );
+    expect(sandbox.output).toContain(`holds the Lease as ${holder},`);
+    expect(sandbox.output).toMatch(/deployment\.apps\/web +3\/3/);
+    await sandbox.says('Scaled up replica set web-');
+    for (const node of [1, 2, 3]) await sandbox.says(`Ready on node-${node}`);
+  });
+
+  it('prints a rollout that works when pasted', async () => {
+    expect(await shell(printedUnder('Roll out a new'))).toMatch(/rolled out.*rolled back/s);
+  });
+
+  it('runs the stock admission for service accounts', async () => {
+    const volume = await shell('kubectl get pods -l app=web -o jsonpath={..volumes[*].name}');
+    expect(volume).toContain('kube-api-access-');
+  });
+
+  it(
+    'lets helm install, upgrade, roll back and uninstall a new chart',
+    async () => {
+      const helm = await installProgram('helm', 'kubernetes-helm=3');
+      const run = (words) => shell(`HOME="$PWD/helm" '${helm}' -n charts ${words}`);
+      const get = (words) => shell(`kubectl -n charts get ${words}`);
+      const state = () =>
+        get("deployment shop -o jsonpath='{.status.readyReplicas} {.spec.template..image}'");
+
+      await run('create shop');
+      await run('install shop ./shop --create-namespace --wait --set image.tag=1');
+      expect(await state()).toBe('1 nginx:1');
+      await run('upgrade shop ./shop --wait --set image.tag=2,replicaCount=2');
+      await eventually(async () => expect(await state()).toBe('2 nginx:2'));
+      await run('rollback shop --wait');
+      await eventually(async () => expect(await state()).toBe('1 nginx:1'));
+      await run('uninstall shop --wait');
+      await eventually(async () => expect(await get('all,endpointslices -o name')).toBe(''));
+      await shell('kubectl delete namespace charts --timeout=60s');
+    },
+    INSTALL_TIMEOUT_MS,
+  );
+
+  it('runs the manager alone when given a kubeconfig', async () => {
+    await shell('cp "$KUBECONFIG" relative.yaml');
+    const flags = ['--controllers=replicaset', '--leader-elect=false', '--secure-port=0'];
+    const manager = npmStart(['--kubeconfig=relative.yaml', ...flags]);
+    await manager.says('Controllers started');
+    manager.pressCtrlC();
+    await manager.closed;
+    expect(manager.output).not.toContain('Starting etcd');
+  });
+
+  it('says in one line why it cannot start', async () => {
+    const failed = npmStart([], { KUBEBUILDER_ASSETS: home });
+    expect(await failed.closed).toEqual([1, null]);
+    expect(failed.output).toMatch(/\nsandbox: KUBEBUILDER_ASSETS is .*\n$/);
+  });
+
+  it('removes everything on Ctrl-C', async () => {
+    const directory = dirname(await shell('printf %s "$KUBECONFIG"'));
+    sandbox.pressCtrlC();
+    await sandbox.closed;
+    expect(sandbox.output).toMatch(/The sandbox is gone.\n$/);
+    expect(existsSync(directory)).toBe(false);
+    expect(readdirSync(join(home, '.kube'))).toEqual(['config']);
+    const processes = () => promisify(execFile)('ps', ['-A', '-ww', '-o', 'args=']);
+    await eventually(async () => expect((await processes()).stdout).not.toContain(directory));
+  });
+});

@@ -1,0 +1,66 @@
+import { once } from 'node:events';
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createLogger, Leases, messageOf } from '@kcm/core';
+import { startCluster, type Cluster } from '@kcm/envtest';
+import { controllers } from '@kcm/kube-controller-manager';
+import { commentary } from './commentary.js';
+import { suggestions } from './suggestions.js';
+
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
+const LEASE = { namespace: 'kube-system', name: 'kube-controller-manager' };
+const DEMO = new URL('../demo.yaml', import.meta.url);
+
+/** Runs a local cluster until a signal comes, and resolves to the exit status. */
+export async function runSandbox(): Promise<number> {
+  const stop = new AbortController();
+  // Not `once`: under npm, one Ctrl-C arrives twice.
+  for (const name of STOP_SIGNALS) {
+    process.on(name, () => {
+      stop.abort();
+    });
+  }
+  const interrupted = once(stop.signal, 'abort');
+  let cluster: Cluster | undefined;
+  try {
+    console.log('Starting etcd, kube-apiserver and three simulated nodes…');
+    cluster = await startCluster({
+      nodes: 3,
+      admission: ['ServiceAccount', 'StorageObjectInUseProtection'],
+      signal: stop.signal,
+    });
+    await Promise.race([demonstrate(cluster), interrupted]);
+    await interrupted;
+    return 0;
+  } catch (error) {
+    if (stop.signal.aborted) return 0;
+    console.error(`sandbox: ${messageOf(error)}`);
+    return 1;
+  } finally {
+    await cluster?.stop();
+    if (stop.signal.aborted) console.log('\nThe sandbox is gone.');
+  }
+}
+
+async function demonstrate(cluster: Cluster): Promise<void> {
+  const logFile = join(cluster.directory, 'manager.log');
+  const write = (line: string): void => {
+    appendFileSync(logFile, line);
+  };
+  await cluster.run(controllers, {
+    leaderElection: LEASE,
+    logger: createLogger({ write }),
+    freeze: false,
+  });
+  const holder = (await cluster.client.get(Leases, LEASE))?.spec?.holderIdentity ?? 'unknown';
+  console.log(
+    `The manager holds the Lease as ${holder}, and runs ${controllers.length} controllers.`,
+  );
+
+  console.log('\nRolling out a demo application:');
+  await cluster.run([commentary(console.log)]);
+  await cluster.apply(DEMO);
+  await cluster.kubectl('rollout', 'status', 'deployments', '--timeout=2m');
+  console.log(`\n${await cluster.kubectl('get', 'deployments,pods,endpointslices')}`);
+  console.log(suggestions(cluster, logFile));
+}

@@ -1,0 +1,25 @@
+import { dirname, join } from 'node:path';
+import type { Cluster } from '@kcm/envtest';
+
+/** What to try next, as commands that can be pasted whole. */
+export function suggestions({ kubeconfig, directory, binaries }: Cluster, logFile: string): string {
+  return `Try this in another terminal:
+
+  export KUBECONFIG=${quoted(kubeconfig)}
+  export KUBECACHEDIR=${quoted(join(directory, 'kubectl-cache'))}
+  export PATH=${quoted(dirname(binaries.kubectl))}:"$PATH"
+
+Roll out a new version, and go back:
+
+  kubectl set image deployment/web web=example.com/web:2
+  kubectl rollout status deployment/web
+  kubectl rollout undo deployment/web
+
+The nodes are simulated, so any image will do and none runs. The manager logs to ${logFile}.
+Ctrl-C removes everything.
+`;
+}
+
+function quoted(word: string): string {
+  return /^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+}
