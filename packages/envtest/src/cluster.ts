@@ -84,6 +84,11 @@ export class Cluster extends ClusterHandle {
     return { etcd: this.#plane.etcd.pid, apiserver: this.#plane.apiserverPid };
   }
 
+  /** For storing what the apiserver would refuse to. */
+  get etcdUrl(): string {
+    return this.#plane.etcd.url;
+  }
+
   /** Kills the apiserver, as a crash would. */
   stopApiserver(): Promise<void> {
     return this.#plane.stopApiserver();

@@ -1,4 +1,4 @@
-import { deepEqual, isRecord } from './values.js';
+import { deepEqual, forEachContainer, isRecord } from './values.js';
 
 /** Which parts of a value are kept. Lists are transparent: a shape applies to each item. */
 export interface Shape {
@@ -65,16 +65,27 @@ export function covers(wide: Shape, narrow: Shape): boolean {
   });
 }
 
-/** A copy of `value` with only what `shape` keeps. */
+/** What `shape` keeps of a value that was just parsed, and that nothing else holds. A null field is absent. */
 export function project(shape: Shape, value: unknown): unknown {
+  if (!shape.fields) return withoutNulls(shape.where ? itemsIn(shape, value) : value);
   if (Array.isArray(value)) return itemsIn(shape, value).map((item) => project(shape, item));
-  if (!shape.fields || !isRecord(value)) return value;
+  if (!isRecord(value)) return value;
   const kept: Record<string, unknown> = {};
   for (const [name, inner] of shape.fields) {
     const field = value[name];
     if (field != null && Object.hasOwn(value, name)) kept[name] = project(inner, field);
   }
   return kept;
+}
+
+function withoutNulls(value: unknown): unknown {
+  if (typeof value !== 'object') return value;
+  forEachContainer(value, (container) => {
+    if (Array.isArray(container)) return;
+    for (const key in container)
+      if (container[key] === null) Reflect.deleteProperty(container, key);
+  });
+  return value;
 }
 
 /** Whether two values agree on everything that `shape` keeps. */

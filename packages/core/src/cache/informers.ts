@@ -1,6 +1,6 @@
 import type { KubeObject } from '../api/model.js';
-import type { View } from '../api/resource.js';
 import { covers, union } from '../api/shape.js';
+import { isMetadataOnly } from '../codec/negotiation.js';
 import { onAbort } from '../time/signals.js';
 import type { IndexedView } from './cache.js';
 import { Informer, type InformerContext } from './informer.js';
@@ -69,11 +69,6 @@ export class Informers {
 
 export function versionedId({ id, version, onlyName }: IndexedView): string {
   return onlyName === undefined ? `${id}/${version}` : `${id}/${version}/${onlyName}`;
-}
-
-/** Metadata is the same at every version of a resource. */
-function isMetadataOnly({ shape }: View): boolean {
-  return shape.fields?.size === 1;
 }
 
 function serves(held: IndexedView, wanted: IndexedView, anyVersion: boolean): boolean {

@@ -1,7 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { KubeObject } from '../api/model.js';
 import { deepEqual, isRecord } from '../api/values.js';
-import { stringifyJson } from '../codec/json.js';
 
 const MOST_VALUES = 10_000;
 const MOST_CHARACTERS = 2 ** 20;
@@ -47,9 +46,19 @@ export class Sharing {
 
   #intern(value: unknown): unknown {
     if (value === null || (typeof value !== 'object' && typeof value !== 'string')) return value;
-    const key = stringifyJson(value);
+    const key = keyFor(value);
+    if (key === undefined) return value;
     const known = this.#recent.get(key);
     if (known === undefined) this.#recent.set(key, value);
     return known ?? value;
+  }
+}
+
+/** A value with a bigint, or too deep for the stack, is rare enough not to be shared. */
+function keyFor(value: unknown): string | undefined {
+  try {
+    return JSON.stringify(value);
+  } catch {
+    return undefined;
   }
 }

@@ -3,6 +3,7 @@ import { loadKubeconfig, type KubeconfigOptions } from '../transport/kubeconfig.
 import { Transport } from '../transport/transport.js';
 import type { KubeObject } from '../api/model.js';
 import type { View } from '../api/resource.js';
+import type { ContentType } from '../codec/negotiation.js';
 import { Client } from './client.js';
 import { Rest } from './rest.js';
 import { watch, type WatchEvent, type WatchOptions } from './watch.js';
@@ -11,6 +12,8 @@ export const USER_AGENT = 'kube-controller-manager-ts';
 
 export interface ConnectOptions extends KubeconfigOptions {
   readonly userAgent?: string;
+  /** What lists and watches of pods, nodes and metadata ask for. Default: protobuf. */
+  readonly contentType?: ContentType;
   /** Who `managedFields` say made the writes. Default: `kube-controller-manager`. */
   readonly fieldManager?: string;
   /** The deadline of each request. Default: 60 s for a read and 40 s for a write. */
@@ -36,9 +39,14 @@ export class ConnectedClient extends Client {
 
 /** A client for scripts and tests, with no rate limit. It connects at its first request. */
 export async function connect(options: ConnectOptions = {}): Promise<ConnectedClient> {
-  const { userAgent = USER_AGENT, fieldManager, timeoutMs } = options;
+  const { userAgent = USER_AGENT, fieldManager, timeoutMs, contentType } = options;
   const config = await loadKubeconfig(options);
   const transport = new Transport(config);
-  const rest = new Rest({ transport, credentials: userCredentials(config), userAgent });
+  const rest = new Rest({
+    transport,
+    credentials: userCredentials(config),
+    userAgent,
+    contentType,
+  });
   return new ConnectedClient(rest, { fieldManager, timeoutMs });
 }

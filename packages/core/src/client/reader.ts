@@ -85,7 +85,7 @@ export class Reader {
     const common = {
       ...this.policy,
       path: pathOf(view, { namespace }),
-      accept: acceptFor(view, 'list'),
+      accept: acceptFor(view, 'list', this.rest.contentType),
     };
     let page: ListMeta = {};
     do {
@@ -95,11 +95,12 @@ export class Reader {
         limit: limit ?? PAGE_SIZE,
         continue: page.continue,
       };
-      page = await this.rest.stream({ ...common, query }, ({ body, headers }) =>
-        streamBody(body, codecFor(view, headers['content-type']).list(), (item) => {
-          receive(asObject(view, item));
-        }),
-      );
+      page = await this.rest.stream({ ...common, query }, ({ body, headers }) => {
+        const codec = codecFor(view, headers['content-type']);
+        return streamBody(body, codec.list(), (item) => {
+          receive(asObject(view, item, codec));
+        });
+      });
     } while (page.continue && limit === undefined);
     const { resourceVersion = '', remainingItemCount: remaining } = page;
     return { resourceVersion, more: Boolean(page.continue), remaining };

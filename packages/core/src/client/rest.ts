@@ -1,4 +1,5 @@
 import { parseExactJson, stringifyJson } from '../codec/json.js';
+import { DEFAULT_CONTENT_TYPE, refusalBody, type ContentType } from '../codec/negotiation.js';
 import { Metrics } from '../telemetry/metrics.js';
 import { backoffMs, jittered } from '../time/backoff.js';
 import { systemClock } from '../time/clock.js';
@@ -52,6 +53,7 @@ export interface RestOptions {
   readonly userAgent: string;
   readonly rateLimit?: RateLimit;
   readonly metrics?: Metrics;
+  readonly contentType?: ContentType;
 }
 
 type Read<T> = (response: HttpResponse) => Promise<T>;
@@ -59,12 +61,15 @@ type Read<T> = (response: HttpResponse) => Promise<T>;
 /** One identity's requests: credentials, rate limit, deadlines, and the retries that are always safe. */
 export class Rest {
   readonly transport: Transport;
+  /** What lists and watches prefer. */
+  readonly contentType: ContentType;
   readonly #options: RestOptions;
   readonly #limiter: RateLimiter;
   readonly #metrics: ClientMetrics;
 
   constructor(options: RestOptions) {
     this.transport = options.transport;
+    this.contentType = options.contentType ?? DEFAULT_CONTENT_TYPE;
     this.#options = options;
     this.#limiter = new RateLimiter(options.rateLimit ?? { qps: 0, burst: 0 }, systemClock);
     this.#metrics = clientMetrics(options.metrics ?? new Metrics());
@@ -200,14 +205,8 @@ function isRead({ method = 'GET' }: RestRequest): boolean {
 
 async function refusalIn({ status, headers, body }: HttpResponse): Promise<ApiError> {
   // The status line is the answer. A body that is cut short only loses the explanation.
-  const text = (await readBody(body).catch(() => '')).toString();
-  let content: unknown = text;
-  try {
-    content = JSON.parse(text);
-  } catch {
-    // A proxy's page, or the plain text of an unserved path.
-  }
-  return new ApiError(status, content, headers['retry-after']);
+  const bytes = await readBody(body).catch(() => Buffer.alloc(0));
+  return new ApiError(status, refusalBody(bytes, headers['content-type']), headers['retry-after']);
 }
 
 /** How long to wait before sending again, or `undefined` if that is useless or could repeat a write. */

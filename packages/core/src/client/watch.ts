@@ -1,7 +1,7 @@
 import type { KubeObject } from '../api/model.js';
 import type { View } from '../api/resource.js';
 import { isRecord } from '../api/values.js';
-import { DecodeError, type RawEvent } from '../codec/codec.js';
+import { DecodeError, type Codec, type RawEvent } from '../codec/codec.js';
 import { acceptFor, asObject, codecFor } from '../codec/negotiation.js';
 import { jittered } from '../time/backoff.js';
 import { streamBody } from './body.js';
@@ -47,23 +47,28 @@ export function watch<T extends KubeObject>(
       fieldSelector,
       timeoutSeconds,
     },
-    accept: acceptFor(view, 'object'),
+    accept: acceptFor(view, 'object', rest.contentType),
     timeoutMs: lengthMs + GRACE_MS,
     retry: false,
     signal,
   };
   return rest.stream(request, ({ body, headers }) => {
     onOpen?.();
-    return streamBody(body, codecFor(view, headers['content-type']).watch(), (event) => {
+    const codec = codecFor(view, headers['content-type']);
+    return streamBody(body, codec.watch(), (event) => {
       signal.throwIfAborted();
-      receive(typed(view, event));
+      receive(typed(view, event, codec));
     });
   });
 }
 
-function typed<T extends KubeObject>(view: View<T>, { type, object }: RawEvent): WatchEvent<T> {
+function typed<T extends KubeObject>(
+  view: View<T>,
+  { type, object }: RawEvent,
+  codec: Codec,
+): WatchEvent<T> {
   if (type === 'ADDED' || type === 'MODIFIED' || type === 'DELETED') {
-    return { type, object: asObject(view, object) };
+    return { type, object: asObject(view, object, codec) };
   }
   const { code, metadata } = isRecord(object) ? object : ({} as Record<string, unknown>);
   if (type === 'ERROR') throw new ApiError(typeof code === 'number' ? code : 500, object);

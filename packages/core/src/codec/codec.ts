@@ -1,5 +1,7 @@
 /** The largest single object or watch event accepted. etcd stores at most 1.5 MiB by default. */
 export const MAX_OBJECT_BYTES = 64 * 2 ** 20;
+/** The deepest JSON accepted. The apiserver accepts 10,000 levels. */
+export const MAX_NESTING = 20_000;
 
 /** Bytes from the server that are not what their content type promises. */
 export class DecodeError extends Error {
@@ -25,8 +27,10 @@ export interface RawEvent {
   readonly object: unknown;
 }
 
-/** Reads the lists and watches of one view in one content type. It may return more fields than the view has. */
+/** Reads the lists and watches of one view in one content type. */
 export interface Codec {
+  /** Whether its objects have only the view's fields, and so need no projecting. */
+  readonly isSelective?: boolean;
   list(): StreamDecoder<unknown, ListMeta>;
   watch(): StreamDecoder<RawEvent>;
 }

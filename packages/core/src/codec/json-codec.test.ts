@@ -1,6 +1,8 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
-import { DecodeError, MAX_OBJECT_BYTES } from './codec.js';
+import { deepEqual, deepFreeze } from '../api/values.js';
+import { Sharing } from '../cache/sharing.js';
+import { DecodeError, MAX_NESTING, MAX_OBJECT_BYTES } from './codec.js';
 import { jsonCodec } from './json-codec.js';
 import { parseExactJson, stringifyJson } from './json.js';
 import { cuts, decodeInPieces } from './pieces.fixture.js';
@@ -61,4 +63,16 @@ it('keeps integers beyond 2^53, and leaves alone digits in text and fractions', 
   const json =
     '{"a":9007199254740993,"b":[-9223372036854775808],"c":":9007199254740993","d":0.1234567890123456}';
   expect(stringifyJson(parseExactJson(json))).toBe(json);
+});
+
+it('caches an object as deep as the apiserver allows, and refuses one far deeper', () => {
+  const nested = (depth) =>
+    parseExactJson(`{"spec":{"a":${'['.repeat(depth)}9007199254740993${']'.repeat(depth)}}}`);
+  const cached = new Sharing().share(nested(10_000), nested(9999));
+  deepFreeze(cached);
+  expect([deepEqual(cached, nested(10_000)), deepEqual(cached, nested(9999))]).toEqual([
+    true,
+    false,
+  ]);
+  expect(() => nested(MAX_NESTING)).toThrow(`nested more than ${MAX_NESTING} deep`);
 });

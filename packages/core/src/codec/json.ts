@@ -1,18 +1,30 @@
 import { randomUUID } from 'node:crypto';
-import { DecodeError } from './codec.js';
+import { forEachContainer } from '../api/values.js';
+import { DecodeError, MAX_NESTING } from './codec.js';
 
 const MAYBE_UNSAFE_INTEGER = /[:,[]\s*-?\d{16}/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 /** `JSON.parse`, with an error that does not quote the text, which may hold a secret. */
-export function parseJson(
-  text: string,
-  revive?: (key: string, value: unknown) => unknown,
-): unknown {
+export function parseJson(text: string): unknown {
+  if (text.length > 2 * MAX_NESTING) checkNesting(text);
   try {
-    return JSON.parse(text, revive);
+    return JSON.parse(text);
   } catch {
     throw new DecodeError(`the server sent ${text.length} characters that are not valid JSON`);
+  }
+}
+
+function checkNesting(text: string): void {
+  for (let i = 0, depth = 0, inString = false; i < text.length; i++) {
+    const character = text[i];
+    if (character === '\\') i++;
+    else if (character === '"') inString = !inString;
+    else if (inString) continue;
+    else if (character === '}' || character === ']') depth--;
+    else if ((character === '{' || character === '[') && ++depth > MAX_NESTING) {
+      throw new DecodeError(`the server sent JSON nested more than ${MAX_NESTING} deep`);
+    }
   }
 }
 
@@ -23,9 +35,14 @@ export function parseExactJson(text: string): unknown {
   const marked = text.replace(STRING_OR_NUMBER, (token) =>
     /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${mark}${token}"` : token,
   );
-  return parseJson(marked, (_key, value) =>
-    typeof value === 'string' && value.startsWith(mark) ? BigInt(value.slice(mark.length)) : value,
-  );
+  const parsed = parseJson(marked);
+  forEachContainer(parsed, (container) => {
+    for (const [key, value] of Object.entries(container)) {
+      if (typeof value === 'string' && value.startsWith(mark))
+        container[key] = BigInt(value.slice(mark.length));
+    }
+  });
+  return parsed;
 }
 
 /** `JSON.stringify` that writes a `bigint` as a number. Use it on any whole object. */

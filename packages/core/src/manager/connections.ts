@@ -69,6 +69,7 @@ export class Connections {
 
   #rest(purpose: string, parts: Pick<RestOptions, 'transport'> & Partial<RestOptions>): Rest {
     const userAgent = `${this.options.userAgent ?? USER_AGENT}/${purpose}`;
-    return new Rest({ credentials: this.#credentials, metrics: this.metrics, userAgent, ...parts });
+    const common = { credentials: this.#credentials, metrics: this.metrics, userAgent };
+    return new Rest({ ...common, contentType: this.options.contentType, ...parts });
   }
 }

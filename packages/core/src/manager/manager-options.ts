@@ -1,5 +1,6 @@
 import type { Registry } from 'prom-client';
 import type { RateLimit } from '../client/rate-limiter.js';
+import type { ContentType } from '../codec/negotiation.js';
 import type { PlannedWrite } from '../controller/planned-write.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Clock } from '../time/clock.js';
@@ -43,6 +44,8 @@ export interface ManagerOptions extends KubeconfigOptions {
   readonly clock?: Clock;
   /** Default: `kube-controller-manager-ts`. A controller's requests add its name. */
   readonly userAgent?: string;
+  /** What lists and watches of pods, nodes and metadata ask for. Default: protobuf. */
+  readonly contentType?: ContentType;
   /** Who `managedFields` say made the writes. Default: `kube-controller-manager`. */
   readonly fieldManager?: string;
   /** The deadline of a controller's request. Default: 60 s for a read and 40 s for a write. */

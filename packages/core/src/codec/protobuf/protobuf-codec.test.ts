@@ -1,0 +1,99 @@
+import { expect, it } from '@jest/globals';
+import fc from 'fast-check';
+import { EVERYTHING } from '../../api/shape.js';
+import { DecodeError } from '../codec.js';
+import { cuts, decodeInPieces } from '../pieces.fixture.js';
+import { protobufCodec } from './protobuf-codec.js';
+
+const varint = (n) => (n < 128 ? [n] : [(n % 128) + 128, ...varint(Math.floor(n / 128))]);
+const join = (...parts) => Buffer.concat(parts.map((part) => Buffer.from(part)));
+const field = (number, ...parts) =>
+  join(varint(number * 8 + 2), varint(join(...parts).length), ...parts);
+const int = (number, value) => join(varint(number * 8), varint(value));
+const wrapped = (kind, ...content) =>
+  join('k8s\0', field(1, field(1, 'v1'), field(2, kind)), field(2, ...content), field(3), field(4));
+
+function framed(type, object) {
+  const event = join(field(1, type), field(2, field(1, object)));
+  const length = Buffer.alloc(4);
+  length.writeUInt32BE(event.length);
+  return join(length, event);
+}
+
+const encoded = (name) =>
+  join(
+    field(
+      1,
+      field(1, name),
+      field(2),
+      field(8, int(1, 86_400)),
+      field(11, field(1, 'a'), field(2, 'ü')),
+    ),
+    field(2, int(4, 0), int(11, 0), field(999, 'of a later version')),
+  );
+const decoded = (name) => ({
+  metadata: { name, creationTimestamp: '1970-01-02T00:00:00Z', labels: { a: 'ü' } },
+  spec: { terminationGracePeriodSeconds: 0 },
+});
+const listOf = (names) =>
+  wrapped('PodList', field(1, field(2, '7')), ...names.map((name) => field(2, encoded(name))));
+const watchOf = (names) =>
+  join(...names.map((name) => framed('ADDED', wrapped('Pod', encoded(name)))));
+
+const codec = protobufCodec('Pod', EVERYTHING);
+const names = fc.array(fc.string({ minLength: 1, maxLength: 200, size: 'max' }), { maxLength: 4 });
+
+it('reads lists and watches wherever they are split', () => {
+  fc.assert(
+    fc.property(names, cuts, (some, at) => {
+      expect(decodeInPieces(codec.list(), listOf(some), at)).toEqual({
+        items: some.map(decoded),
+        end: { resourceVersion: '7' },
+      });
+      expect(decodeInPieces(codec.watch(), watchOf(some), at).items).toEqual(
+        some.map((name) => ({ type: 'ADDED', object: decoded(name) })),
+      );
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
+it('refuses a list that is cut anywhere before the end of its items, and an event cut anywhere', () => {
+  const [list, watch] = [listOf(['a', 'b']), watchOf(['a'])];
+  for (let length = 0; length < list.length - 4; length++) {
+    expect(() => decodeInPieces(codec.list(), list.subarray(0, length), [])).toThrow(DecodeError);
+  }
+  for (let length = 1; length < watch.length; length++) {
+    expect(() => decodeInPieces(codec.watch(), watch.subarray(0, length), [])).toThrow(DecodeError);
+  }
+});
+
+it('answers mutated input with values or a DecodeError', () => {
+  const mutations = fc.array(fc.tuple(fc.nat(), fc.nat(255)), { minLength: 1, maxLength: 6 });
+  fc.assert(
+    fc.property(fc.constantFrom('list', 'watch'), mutations, cuts, (form, changes, at) => {
+      const bytes = (form === 'list' ? listOf : watchOf)(['a', 'b']);
+      for (const [where, byte] of changes) bytes[where % bytes.length] = byte;
+      try {
+        return decodeInPieces(codec[form](), bytes, at).items.length <= bytes.length;
+      } catch (error) {
+        return error instanceof DecodeError;
+      }
+    }),
+    { seed: 1, numRuns: 5000 },
+  );
+});
+
+it('reads the Status in an error event, and does not take one for a list', () => {
+  const status = wrapped('Status', field(1), field(4, 'Expired'), int(6, 410));
+  expect(decodeInPieces(codec.watch(), framed('ERROR', status), []).items).toMatchObject([
+    { object: { code: 410, reason: 'Expired' } },
+  ]);
+  expect(() => decodeInPieces(codec.list(), wrapped('Status', field(1)), [])).toThrow(
+    'something else',
+  );
+});
+
+it('refuses an outsize frame from its length alone', () => {
+  expect(() => [...codec.watch().push(Buffer.from([0x7f, 0, 0, 0]))]).toThrow('more than');
+});

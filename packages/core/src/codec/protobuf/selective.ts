@@ -1,0 +1,158 @@
+import { EVERYTHING, type Shape } from '../../api/shape.js';
+import { timestamp } from '../../time/timestamp.js';
+import { parseJson } from '../json.js';
+import { DELIMITED, malformed } from './cursor.js';
+import { fieldsOf, type Field } from './fields.js';
+import {
+  BOOL,
+  INT,
+  messageReader,
+  planOf,
+  readNested,
+  STRING,
+  type Fields,
+  type Plan,
+  type Step,
+  type ValueReader,
+} from './message.js';
+
+const MOST_EPOCH_SECONDS = 8.64e12;
+
+/** The types that JSON shows as one value, though protobuf makes a message of some. */
+const SCALARS = new Map([
+  ['string', STRING],
+  ['int', INT],
+  ['bool', BOOL],
+  [
+    'Time',
+    messageReader(planOf({ seconds: INT }), ({ seconds }) => timeOf(seconds as number | undefined)),
+  ],
+  ['Quantity', messageReader(planOf({ text: STRING }), ({ text }) => text)],
+  [
+    'IntOrString',
+    messageReader(planOf({ isText: BOOL, int: INT, text: STRING }), ({ isText, int, text }) =>
+      isText ? text : int,
+    ),
+  ],
+  [
+    'FieldsV1',
+    messageReader(planOf({ json: STRING }), ({ json }) =>
+      json ? parseJson(json as string) : undefined,
+    ),
+  ],
+]);
+
+function timeOf(seconds: number | undefined): string | undefined {
+  if (seconds === undefined) return undefined;
+  if (Math.abs(seconds) > MOST_EPOCH_SECONDS) throw malformed('an impossible time');
+  return timestamp(seconds * 1000);
+}
+
+/** Whether the table knows every field that `shape` names. A newer field can only be read from JSON. */
+export function canDecode(message: string, shape: Shape): boolean {
+  if (!shape.fields) return true;
+  const fields = namedFields(message);
+  return [...shape.fields].every(([name, inner]) => {
+    const field = fields.find((one) => one.name === name);
+    return field !== undefined && (field.container === 'map' || canDecode(field.type, inner));
+  });
+}
+
+function namedFields(message: string): Field[] {
+  return (fieldsOf(message) ?? []).flatMap((field) =>
+    field.name ? [field] : namedFields(field.type),
+  );
+}
+
+/** The plan that builds what `project` would keep of the message's JSON, and touches nothing else. */
+export function planFor(message: string, shape: Shape): Plan {
+  const plan: (Step | undefined)[] = [];
+  for (const field of fieldsOf(message) ?? []) {
+    while (plan.length < field.number) plan.push(undefined);
+    plan[field.number] = stepFor(field, shape);
+  }
+  return plan;
+}
+
+function stepFor({ name, type, container, keepsZero }: Field, parent: Shape): Step | undefined {
+  if (name === undefined) {
+    const plan = planFor(type, parent);
+    if (!plan.some(Boolean)) return undefined;
+    return { wireType: DELIMITED, apply: (cursor, into) => readNested(plan, cursor, into) };
+  }
+  const shape = parent.fields ? parent.fields.get(name) : EVERYTHING;
+  if (!shape) return undefined;
+  if (container === 'map') return mapStep(name, readerFor(type, EVERYTHING), shape);
+  if (container === 'list')
+    return listStep(
+      name,
+      shape.where ? filtering(type, shape, shape.where) : readerFor(type, shape),
+    );
+  const { wireType, read } = readerFor(type, shape);
+  return {
+    wireType,
+    apply(cursor, into) {
+      const value = read(cursor);
+      if (keepsZero ? value !== undefined : value) into[name] = value;
+    },
+  };
+}
+
+function readerFor(type: string, shape: Shape): ValueReader {
+  return SCALARS.get(type) ?? messageReader(planFor(type, shape));
+}
+
+/** Reads the one field that decides, and the rest only of an item that passes. */
+function filtering(
+  type: string,
+  shape: Shape,
+  { field, values }: NonNullable<Shape['where']>,
+): ValueReader {
+  const deciding = planFor(type, { fields: new Map([[field, EVERYTHING]]) });
+  const whole = planFor(type, shape);
+  return {
+    wireType: DELIMITED,
+    read(cursor) {
+      const start = cursor.at;
+      if (!values.includes(readNested(deciding, cursor, {})[field] as string)) return undefined;
+      cursor.at = start;
+      return readNested(whole, cursor, {});
+    },
+  };
+}
+
+function listStep(name: string, { wireType, read }: ValueReader): Step {
+  return {
+    wireType,
+    apply(cursor, into) {
+      const item = read(cursor);
+      const list = into[name] as unknown[] | undefined;
+      // A literal has no spare room, which `push` would give it. Most lists have one item.
+      if (!list) into[name] = item === undefined ? [] : [item];
+      else if (item !== undefined) list.push(item);
+    },
+  };
+}
+
+function mapStep(name: string, valueReader: ValueReader, { fields: keys }: Shape): Step {
+  const entry = planOf({ key: STRING, value: valueReader });
+  const keyOnly = planOf({ key: STRING });
+  return {
+    wireType: DELIMITED,
+    apply(cursor, into) {
+      const map = (into[name] ??= {}) as Fields;
+      const start = cursor.at;
+      if (keys && !keys.has(readNested(keyOnly, cursor, {}).key as string)) return;
+      cursor.at = start;
+      const { key = '', value = '' } = readNested(entry, cursor, {});
+      if (key !== '__proto__') map[key as string] = value;
+      else
+        Object.defineProperty(map, key, {
+          value,
+          enumerable: true,
+          writable: true,
+          configurable: true,
+        });
+    },
+  };
+}
