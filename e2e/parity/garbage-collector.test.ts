@@ -307,3 +307,13 @@ difference('an object that owns itself can be deleted in the foreground', async 
   await self.delete('Foreground');
   await self.goes();
 });
+
+difference('an object that cannot be collected blocks no foreground deletion', async (scene) => {
+  const make = maker(scene);
+  const owner = await make('owner');
+  const child = await make('child', { kind: ClusterRoles, owners: [owner.blocking] });
+  await child.stays();
+  await owner.delete('Foreground');
+  await owner.goes();
+  await child.stays();
+});

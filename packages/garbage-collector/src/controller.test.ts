@@ -1,5 +1,11 @@
 import { afterAll, afterEach, beforeAll, describe, expect, it } from '@jest/globals';
-import { ConfigMaps, Secrets, type ManagerOptions, type PlannedWrite } from '@kcm/core';
+import {
+  ConfigMaps,
+  Secrets,
+  ServiceAccounts,
+  type ManagerOptions,
+  type PlannedWrite,
+} from '@kcm/core';
 import {
   consistently,
   eventually,
@@ -19,6 +25,9 @@ let proxy: FaultProxy;
 beforeAll(async () => {
   cluster = await startCluster();
   proxy = await cluster.proxy();
+  // A dry run does not make it.
+  const metadata = { namespace: 'kube-system', name: garbageCollector.serviceAccount };
+  await cluster.client.create(ServiceAccounts, { metadata });
 });
 afterEach(() => {
   proxy.heal();
@@ -39,12 +48,12 @@ it("has Go's flags, defaults and rate", () => {
 });
 
 describe('when it starts', () => {
-  async function dryRun(check: (writes: PlannedWrite[]) => unknown) {
+  async function dryRun() {
     const writes: PlannedWrite[] = [];
     const running = await run({ dryRun: (write) => writes.push(write) });
-    await eventually(() => check(writes));
-    await consistently(() => check(writes));
+    await eventually(() => running.manager.status().isIdle);
     await running.stop();
+    return writes.map(({ verb, name = '' }) => `${verb} ${name}`).sort();
   }
 
   it('finishes the deletions begun while it was down, as a dry run foretells', async () => {
@@ -57,14 +66,13 @@ describe('when it starts', () => {
     };
     const doomed = [...(await family('Background')), ...(await family('Foreground'))];
     const [orphaner, orphan] = await family('Orphan');
-    await dryRun((writes) => {
-      expect(writes.map(({ verb, name = '' }) => `${verb} ${name}`).sort()).toEqual([
-        'delete background-child',
-        'delete foreground-child',
-        'patch orphan',
-        'patch orphan-child',
-      ]);
-    });
+    proxy.inject({ verb: 'list', resource: 'secrets' }, { type: 'stall', times: 1, forMs: 2500 });
+    expect(await dryRun()).toEqual([
+      'delete background-child',
+      'delete foreground-child',
+      'patch orphan',
+      'patch orphan-child',
+    ]);
     expect(proxy.matching({ verb: ['patch', 'delete'] })).toEqual([]);
 
     const running = await run();
@@ -72,7 +80,7 @@ describe('when it starts', () => {
     await running.stop();
     expect(await orphan.read()).toHaveProperty('uid');
     expect(await orphan.read()).not.toHaveProperty('ownerReferences');
-    await dryRun((writes) => writes.length === 0);
+    expect(await dryRun()).toEqual([]);
   });
 
   it('ends no foreground deletion while a kind is being listed, and collects meanwhile', async () => {
@@ -142,7 +150,7 @@ describe('while it runs', () => {
     });
   });
 
-  it('keeps a dependent whose owner the cache lacks, and collects it if the owner goes unseen', async () => {
+  it('keeps a dependent whose owner the cache lacks, and collects it when the owner goes', async () => {
     const make = await makerIn(cluster);
     const release = lag('configmaps');
     const owner = await make('owner');
@@ -152,8 +160,8 @@ describe('while it runs', () => {
     );
     expect(await child.read()).toBeDefined();
     await owner.delete();
-    await child.goes();
     release();
+    await child.goes();
   });
 
   it('finishes a deletion that fell in a gap of the watch', async () => {

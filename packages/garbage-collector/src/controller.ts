@@ -31,7 +31,7 @@ export const garbageCollector = defineCustomController({
     const kinds = new Kinds(term);
     const nominator = startWorkers(term, kinds, term.options.workers);
     await keepDiscovering(term, kinds);
-    kinds.follow(nominator);
+    await kinds.follow(nominator);
   },
 });
 

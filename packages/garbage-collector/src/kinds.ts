@@ -54,10 +54,10 @@ export class Kinds implements GraphSource {
     });
   }
 
-  /** Announces every object, and from then on every change. */
-  follow(listener: KindsListener): void {
+  /** Announces every change from now on. Resolves when it has also announced every cached object. */
+  async follow(listener: KindsListener): Promise<void> {
     this.#listener = listener;
-    for (const kind of this.watched.values()) this.#follow(kind);
+    await Promise.all([...this.watched.values()].map((kind) => this.#follow(kind)));
   }
 
   /** Brings the watches in line with a discovery that begins after this call. */
@@ -81,7 +81,7 @@ export class Kinds implements GraphSource {
     const signature = signatureOf(resource);
     const kind = { view, cache, stop, signature, openedAt: term.clock.monotonic() };
     this.watched.set(view.id, kind);
-    this.#follow(kind);
+    void this.#follow(kind);
     term.logger.debug({ resource: view.id, version: view.version }, 'Collecting a kind');
   }
 
@@ -92,7 +92,7 @@ export class Kinds implements GraphSource {
     this.term.logger.debug({ resource: view.id, version: view.version }, 'Dropped a kind');
   }
 
-  #follow({ view, cache, stop }: WatchedKind): void {
+  async #follow({ view, cache, stop }: WatchedKind): Promise<void> {
     const listener = this.#listener;
     if (!listener) return;
     // Not `cache.follow`, which says nothing of an object deleted before its turn to be announced.
@@ -100,7 +100,7 @@ export class Kinds implements GraphSource {
     cache.onChange((current, previous) => {
       listener.changed(view, current, previous);
     });
-    void forEachSliced(cache.list(), ({ metadata }) => {
+    await forEachSliced(cache.list(), ({ metadata }) => {
       if (!stop.signal.aborted) listener.changed(view, cache.get(metadata), undefined);
     });
   }

@@ -45,8 +45,8 @@ export class Nominator implements KindsListener {
     evidence.deleted.delete(object.metadata.uid);
     if (isOrphaning(object)) orphanings.add(object.metadata.namespace ?? '');
     else if (isWaiting(object)) {
-      const hasDependents = graph.countDependents(object.metadata.uid) > 0;
-      deletions.addAfter(keyOfVertex(vertex), hasDependents ? 0 : STRAGGLER_MS);
+      const seemsAlone = previous && graph.countDependents(object.metadata.uid) === 0;
+      deletions.addAfter(keyOfVertex(vertex), seemsAlone ? STRAGGLER_MS : 0);
       if (!previous || !isWaiting(previous)) this.#nominateDependents(object);
     } else if (!isTerminating(object) && !graph.isSecure(object)) {
       deletions.add(keyOfVertex(vertex));

@@ -42,7 +42,9 @@ export async function keepDiscovering(term: Term, kinds: Kinds): Promise<void> {
   await poll().catch((error: unknown) => {
     term.logger.debug({ error: messageOf(error) }, 'The first discovery failed');
   });
-  await warmUp(term, kinds);
+  // A dry run that ends when nothing is left to do must have seen every kind by then.
+  do await warmUp(term, kinds);
+  while (term.isDryRun && kinds.isLoading && !term.signal.aborted);
   definitions.onChange(hurry);
   services.onChange(hurry);
   // For what changed during the warm-up.
