@@ -23,10 +23,11 @@ export class CommandLine {
     this.positionals = positionals;
     for (const token of tokens) {
       if (token.kind !== 'option') continue;
-      const flag = byName.get(token.name);
+      const flag = token.rawName.startsWith('--') ? byName.get(token.name) : undefined;
       if (!flag) {
-        const hint = suggestion(token.name, [...byName.keys()], '--');
-        throw new ConfigError(`unknown flag --${token.name}${hint}`);
+        const typed = argv[token.index]?.replace(/=.*/s, '') ?? token.rawName;
+        const hint = suggestion(typed.replace(/^-+/, ''), [...byName.keys()], '--');
+        throw new ConfigError(`unknown flag ${typed}${hint}`);
       }
       const text = token.value ?? (flag.kind === 'boolean' ? 'true' : undefined);
       if (text === undefined) throw new ConfigError(`--${flag.flag} needs a value`);

@@ -1,0 +1,8 @@
+// What the generator of docs/flags.md, and the tests that compare us with Go, need to know.
+export { explainFlags } from '../explain/command.js';
+export type { Flag } from './command-line.js';
+export { declaredGates, fixedGates } from './feature-gates.js';
+export { flagGroups } from './flag-groups.js';
+export { missingControllers } from './go-controllers.js';
+export { ignoredFlags, refusedFlags } from './go-flags.js';
+export { defaultOf, usageOf } from './help.js';

@@ -1,0 +1,64 @@
+import { allow, type Controller, type Permission } from '@kcm/core';
+import { Document, isScalar, visit } from 'yaml';
+
+const NAME = 'kube-controller-manager-ts';
+const RBAC = 'rbac.authorization.k8s.io';
+
+interface Rule {
+  readonly apiGroups: string[];
+  readonly resources: string[];
+  readonly verbs: string[];
+}
+
+/** What a controller needs when it acts as the manager's own account: its declarations and its caches. */
+export function rulesFor({ permissions, watches }: Controller): Rule[] {
+  const needs = [
+    ...permissions,
+    ...Object.values(watches).map((view) => allow(view, 'list', 'watch')),
+    // Whether a create that got no answer happened is learned from a list.
+    ...permissions.filter(createsObjects).map((one) => allow(one, 'list')),
+  ];
+  const rules = new Map<string, Rule>();
+  for (const { group, plural, verbs } of needs) {
+    const key = `${group} ${plural}`;
+    const all = new Set([...(rules.get(key)?.verbs ?? []), ...verbs]);
+    rules.set(key, { apiGroups: [group], resources: [plural], verbs: [...all].sort() });
+  }
+  return [...rules].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, rule]) => rule);
+}
+
+function createsObjects({ plural, verbs }: Permission): boolean {
+  return verbs.includes('create') && plural !== 'events' && !plural.includes('/');
+}
+
+/** deploy/controller-roles.yaml. */
+export function controllerRoles(controllers: readonly Controller[]): string {
+  const documents = controllers.flatMap((controller) => {
+    const metadata = { name: `${NAME}:${controller.name}` };
+    return [
+      { apiVersion: `${RBAC}/v1`, kind: 'ClusterRole', metadata, rules: rulesFor(controller) },
+      {
+        apiVersion: `${RBAC}/v1`,
+        kind: 'ClusterRoleBinding',
+        metadata,
+        roleRef: { apiGroup: RBAC, kind: 'ClusterRole', ...metadata },
+        subjects: [{ kind: 'ServiceAccount', namespace: 'kube-system', name: NAME }],
+      },
+    ];
+  });
+  return [
+    "# `npm run generate` writes this file from the controllers' declared permissions and caches.",
+    '# Leave out the role and binding of each controller that you do not run.',
+    documents.map(toYaml).join('---\n'),
+  ].join('\n');
+}
+
+function toYaml(object: object): string {
+  const document = new Document(object);
+  visit(document, {
+    Seq(_, list) {
+      list.flow = list.items.every(isScalar);
+    },
+  });
+  return document.toString();
+}
