@@ -6,7 +6,7 @@ export const DESIRED_REPLICAS = 'deployment.kubernetes.io/desired-replicas';
 export const MAX_REPLICAS = 'deployment.kubernetes.io/max-replicas';
 export const ROLLBACK_TO = 'deprecated.deployment.rollback.to';
 /** Says which template a ReplicaSet stands for, when admission has edited its own. */
-export const MADE_FROM = 'kcm.dev/made-from-template';
+export const MADE_FROM = 'kcm-ts/made-from-template';
 const REVISION_HISTORY = 'deployment.kubernetes.io/revision-history';
 const LONGEST_HISTORY = 2000;
 
