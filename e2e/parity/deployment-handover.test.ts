@@ -25,14 +25,15 @@ const STATES = [
     await complete();
     await condition({ reason: 'NewReplicaSetAvailable' });
   },
-  async function timedOut({ complete, condition, deploy, setImage, stall }) {
+  async function timedOut({ complete, condition, deploy, setImage, stall, when }) {
     stall('app:2');
     await deploy({ replicas: 4 });
     await complete();
     await setImage('app:2', { progressDeadlineSeconds: 2 });
+    await when(({ status }) => status.replicas === 5 && status.updatedReplicas === 2);
     await condition({ reason: 'ProgressDeadlineExceeded' });
   },
-  async function pausedHalfWay({ change, complete, deploy, setImage, sizesWhen, stall }) {
+  async function pausedHalfWay({ change, complete, deploy, setImage, sizesWhen, stall, when }) {
     stall('app:2');
     await deploy({ replicas: 4 });
     await complete();
@@ -40,6 +41,7 @@ const STATES = [
     await sizesWhen({ 'app:1': 3, 'app:2': 2 });
     await change({ paused: true, replicas: 6 });
     await sizesWhen({ 'app:1': 5, 'app:2': 3 });
+    await when(({ status }) => status.replicas === 8 && status.availableReplicas === 5);
   },
   async function emptyAndRecreated({ complete, deploy, setImage, sizesWhen }) {
     await deploy({ replicas: 0, strategy: { type: 'Recreate' } });

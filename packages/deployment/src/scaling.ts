@@ -39,7 +39,7 @@ function resizesFor(deployment: Deployment, family: Family): Resize[] {
 
 /** Shares a change of size among the ReplicaSets of a rollout, so that its risk stays the same. */
 function inProportion(deployment: Deployment, active: readonly ReplicaSet[]): Resize[] {
-  const { maxTotal } = boundsOf(deployment);
+  const maxTotal = sizeOf(deployment) > 0 ? boundsOf(deployment).maxTotal : 0;
   let left = maxTotal - total(active, sizeOf);
   const isGrowing = left > 0;
   const largestFirst = active.toSorted(

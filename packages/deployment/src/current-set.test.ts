@@ -1,0 +1,38 @@
+import { expect, it } from '@jest/globals';
+import { MADE_FROM, REVISION } from './annotations.js';
+import { asCurrentSet, currentSetName, draftCurrentSet } from './current-set.js';
+import { deployment, set } from './objects.fixture.js';
+
+const HISTORY = 'deployment.kubernetes.io/revision-history';
+
+it('never cuts a long name just after a dot', () => {
+  const name = `${'a'.repeat(241)}.${'b'.repeat(11)}`;
+  expect(currentSetName(deployment({ metadata: { name } }))).toMatch(/^a{241}-\w{10}$/);
+});
+
+it('refuses a selector that its own ReplicaSet could not match', () => {
+  const selector = { matchExpressions: [{ key: 'pod-template-hash', operator: 'DoesNotExist' }] };
+  expect(() => draftCurrentSet(deployment({ selector }), [], 1)).toThrow('pod-template-hash');
+});
+
+it.each([
+  ['gives an adopted ReplicaSet the next revision', {}, { [REVISION]: '6' }],
+  ['replaces a revision that is no number', { [REVISION]: 'x' }, { [REVISION]: '6' }],
+  ['never lowers a revision', { [REVISION]: '9' }, { [REVISION]: '9' }],
+  [
+    'keeps former revisions',
+    { [REVISION]: '3', [HISTORY]: '1' },
+    { [REVISION]: '6', [HISTORY]: '1,3' },
+  ],
+  [
+    'drops the oldest beyond 2,000 characters',
+    { [REVISION]: '3', [HISTORY]: `77${',1'.repeat(999)}` },
+    { [REVISION]: '6', [HISTORY]: `${'1,'.repeat(999)}3` },
+  ],
+])('%s', (_what, annotations, expected) => {
+  const parent = deployment({ metadata: { annotations: { [REVISION]: '5', [MADE_FROM]: 'x' } } });
+  const current = set('new', 1, 1, { metadata: { annotations } });
+  expect(
+    asCurrentSet(parent, current, [set('a', 0, 0, { revision: 5 })]).metadata.annotations,
+  ).toEqual(expected);
+});
