@@ -17,7 +17,7 @@ export function commentary(print: (line: string) => void): Controller {
     eventSource: false,
     watches: {
       events: Events.select('involvedObject', 'message'),
-      pods: Pods.select('spec.nodeName', 'status.conditions[type=Ready].status'),
+      pods: Pods.select('spec.nodeName', 'status.conditions.type', 'status.conditions.status'),
     },
     start({ caches: { events, pods } }) {
       events.onChange((event) => {

@@ -85,9 +85,30 @@ describe('npm start', () => {
     expect(await shell(printedUnder('Roll out a new'))).toMatch(/rolled out.*rolled back/s);
   });
 
-  it('runs the stock admission for service accounts', async () => {
+  it('scales up when the load is turned up as printed', async () => {
+    expect(await shell(printedUnder('Turn the load up'))).toMatch(/CPU\(cores\).*TARGETS/s);
+    const ready = () => shell('kubectl get deployment web -o jsonpath={.status.readyReplicas}');
+    await sandbox.says('New size: 6');
+    await eventually(async () => expect(await ready()).toBe('6'));
+  });
+
+  it('moves a disk after its pod', async () => {
+    const attachedTo = (node) =>
+      eventually(async () => {
+        const fields = '{..spec.nodeName} {..status.attached}';
+        expect(await shell(`kubectl get volumeattachments -o jsonpath='${fields}'`)).toBe(
+          `${node} true`,
+        );
+      });
+    await attachedTo('node-1');
+    await shell(printedUnder('Move a pod'));
+    await attachedTo('node-2');
+  });
+
+  it('runs the stock admission for service accounts and storage', async () => {
     const volume = await shell('kubectl get pods -l app=web -o jsonpath={..volumes[*].name}');
     expect(volume).toContain('kube-api-access-');
+    expect(await shell('kubectl get pvc data -o yaml')).toContain('kubernetes.io/pvc-protection');
   });
 
   it(

@@ -2,14 +2,14 @@ import { once } from 'node:events';
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createLogger, Leases, messageOf } from '@kcm/core';
-import { startCluster, type Cluster } from '@kcm/envtest';
+import { simulateMetrics, simulateStorage, startCluster, type Cluster } from '@kcm/envtest';
 import { controllers } from '@kcm/kube-controller-manager';
 import { commentary } from './commentary.js';
 import { suggestions } from './suggestions.js';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 const LEASE = { namespace: 'kube-system', name: 'kube-controller-manager' };
-const DEMO = new URL('../demo.yaml', import.meta.url);
+const DEMO = new URL('../demo/', import.meta.url);
 
 /** Runs a local cluster until a signal comes, and resolves to the exit status. */
 export async function runSandbox(): Promise<number> {
@@ -47,6 +47,7 @@ async function demonstrate(cluster: Cluster): Promise<void> {
   const write = (line: string): void => {
     appendFileSync(logFile, line);
   };
+  const [storage] = await Promise.all([simulateStorage(cluster), simulateMetrics(cluster)]);
   await cluster.run(controllers, {
     leaderElection: LEASE,
     logger: createLogger({ write }),
@@ -59,8 +60,11 @@ async function demonstrate(cluster: Cluster): Promise<void> {
 
   console.log('\nRolling out a demo application:');
   await cluster.run([commentary(console.log)]);
-  await cluster.apply(DEMO);
+  await storage.provision({ namespace: 'default', name: 'data' });
+  await cluster.apply(new URL('application.yaml', DEMO));
   await cluster.kubectl('rollout', 'status', 'deployments', '--timeout=2m');
-  console.log(`\n${await cluster.kubectl('get', 'deployments,pods,endpointslices')}`);
+  // Any sooner, it would warn that the pods have no metrics.
+  await cluster.apply(new URL('autoscaler.yaml', DEMO));
+  console.log(`\n${await cluster.kubectl('get', 'deployments,endpointslices')}`);
   console.log(suggestions(cluster, logFile));
 }

@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import type { Cluster } from '@kcm/envtest';
+import { LOAD_ANNOTATION, type Cluster } from '@kcm/envtest';
 
 /** What to try next, as commands that can be pasted whole. */
 export function suggestions({ kubeconfig, directory, binaries }: Cluster, logFile: string): string {
@@ -15,7 +15,19 @@ Roll out a new version, and go back:
   kubectl rollout status deployment/web
   kubectl rollout undo deployment/web
 
-The nodes are simulated, so any image will do and none runs. The manager logs to ${logFile}.
+Turn the load up, and watch here as it scales within 15 s (cpu=0 turns it down):
+
+  kubectl annotate deployment/web --overwrite ${LOAD_ANNOTATION}=cpu=1500m
+  kubectl top pods
+  kubectl get hpa
+
+Move a pod to another node, and its disk follows:
+
+  kubectl patch deployment/db -p '{"spec":{"template":{"spec":{"nodeSelector":{"kubernetes.io/hostname":"node-2"}}}}}'
+  kubectl get volumeattachments
+
+The nodes are simulated, so any image will do and none runs.
+The manager logs to ${logFile}.
 Ctrl-C removes everything.
 `;
 }

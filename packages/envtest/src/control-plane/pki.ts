@@ -55,7 +55,7 @@ export async function makeKey(): Promise<string> {
 
 function subject(name: string, groups: readonly string[] = []): forge.pki.CertificateField[] {
   // forge's types call this a class, but it reads the field as the type of string.
-  const valueTagClass = forge.asn1.Type.UTF8 as number;
+  const valueTagClass = forge.asn1.Type.UTF8 as unknown as forge.asn1.Class;
   return [
     ...groups.map((value) => ({ shortName: 'O', value, valueTagClass })),
     { shortName: 'CN', value: name, valueTagClass },

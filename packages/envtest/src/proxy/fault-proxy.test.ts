@@ -160,23 +160,19 @@ describe('the fault proxy', () => {
     expect(names).toEqual([]);
   });
 
-  it.concurrent(
-    'expires a protobuf watch with the bytes that the apiserver would send',
-    async () => {
-      const { proxy, raw, createDirectly } = await setUp();
-      await createDirectly('a');
-      const accept = 'application/vnd.kubernetes.protobuf';
-      const stream = raw().get('?watch=true&resourceVersion=0', { accept });
-      await once(stream, 'readable');
-      proxy.inject({ verb: 'watch' }, { type: 'expire' });
-      const bytes = await buffer(stream);
-      const last = bytes.subarray(4 + bytes.readUInt32BE());
-      expect(last.readUInt32BE()).toBe(last.length - 4);
-      expect(last.toString('latin1')).toMatch(
-        /ERROR.*k8s\0.*v1.*Status.*Failure.*Expired0\x9a\x03$/s,
-      );
-    },
-  );
+  it.concurrent('expires a protobuf watch with a protobuf event', async () => {
+    const { proxy, raw, createDirectly } = await setUp();
+    await createDirectly('a');
+    const accept = 'application/vnd.kubernetes.protobuf';
+    const stream = raw().get('?watch=true&resourceVersion=0', { accept });
+    await once(stream, 'readable');
+    proxy.inject({ verb: 'watch' }, { type: 'expire' });
+    const bytes = await buffer(stream);
+    const last = bytes.subarray(4 + bytes.readUInt32BE());
+    expect(last.readUInt32BE()).toBe(last.length - 4);
+    expect(last.toString('latin1')).toMatch(/ERROR.*k8s\0.*v1.*Status.*Failure.*Expired/s);
+    expect(last.toString('hex')).toMatch(/309a03$/);
+  });
 
   it.concurrent('truncates a body and a watch event', async () => {
     const { proxy, raw, createDirectly, watch } = await setUp();
