@@ -38,6 +38,11 @@ export const options = {
     true,
     "Honour the tolerances in an autoscaler's behavior, where the apiserver keeps them.",
   ),
+  scaleToZero: option.gate(
+    'HPAScaleToZero',
+    false,
+    'Only the apiserver acts on this: a minimum of zero is honoured wherever it is stored.',
+  ),
   podLevelResources: option.gate(
     'PodLevelResources',
     true,

@@ -1,4 +1,4 @@
-import { matchesSelector, parseKey, type Labels, type LabelSelector } from '@kcm/core';
+import { deepEqual, matchesSelector, parseKey, type Labels, type LabelSelector } from '@kcm/core';
 
 /** The selectors of the autoscalers' targets, by the autoscaler's key. */
 export class Selectors {
@@ -55,9 +55,8 @@ function shelvesFor(namespace: string, labels: Labels = {}): string[] {
  */
 export function overlapMessage(selector: string, keys: readonly string[], stored = ''): string {
   const opening = `pods by selector ${selector} are controlled by multiple HPAs: [`;
-  const names = keys.map(parseKey).map(({ name, namespace = '' }) => `{${name} ${namespace}}`);
-  const message = `${opening}${names.join(' ')}]`;
-  const isSame =
-    stored.length === message.length && [opening, ...names].every((part) => stored.includes(part));
-  return isSame ? stored : message;
+  const saying = (names: readonly string[]): string => `${opening}${names.join(' ')}]`;
+  const named = stored.slice(opening.length, -1).split(' ');
+  const isSame = stored === saying(named) && deepEqual(named.toSorted(), keys.toSorted());
+  return isSame ? stored : saying(keys);
 }
