@@ -29,7 +29,7 @@ export interface RequestPolicy {
   readonly timeoutMs?: number;
   /** Throws to stop a write. It runs just before each try leaves. */
   readonly fence?: () => void;
-  /** Called when a try has gone unanswered for a second. */
+  /** Called when a try has gone unanswered for a second, or the next must wait as long. */
   readonly onStall?: () => void;
   /** Yields to other requests at the rate limit. */
   readonly background?: boolean;
@@ -106,6 +106,7 @@ export class Rest {
         const delayMs = renewed ? 0 : retryDelayMs(request, error, tries);
         if (delayMs === undefined) throw error;
         this.#metrics.retries.inc({ code, ...this.#labels(request) });
+        if (delayMs >= STALL_MS) request.onStall?.();
         await pause(systemClock, delayMs, signal);
       }
     }
