@@ -161,14 +161,20 @@ it('spreads the autoscalers that it finds over the first period', async () => {
   }
 });
 
-it('holds up only the users of a metrics API that hangs', async () => {
+it.each([
+  ['hangs', () => metrics.hang('external')],
+  [
+    'tells its clients to wait',
+    () => proxy.inject({ resource: 'queue' }, { type: 'refuse', code: 429, retryAfterSeconds: 30 }),
+  ],
+])('holds up only the users of a metrics API that %s', async (how, breakApi) => {
   askFor(2);
   for (let i = 0; i < 6; i++) {
     await deploy(1, `stuck-${i}`);
     await autoscale({}, `stuck-${i}`);
   }
   await deploy(1);
-  const release = metrics.hang('external');
+  const release = breakApi();
   await lead({ workers: 2 });
   await clock.advance(PERIOD_MS);
   await eventually(() => release.hits >= 2);
@@ -177,7 +183,7 @@ it('holds up only the users of a metrics API that hangs', async () => {
   await eventually(async () => (await size()) === 4, { timeoutMs: 25_000 });
   expect(release.hits).toBe(2);
   release();
-  await eventually(async () => (await size('stuck-5')) === 2);
+  if (how === 'hangs') await eventually(async () => (await size('stuck-5')) === 2);
 });
 
 it('lets neither of two overlapping autoscalers act at the start of a term', async () => {

@@ -136,7 +136,7 @@ function objectPlan(spec: Model<'V2ObjectMetricSource'>, inputs: Inputs): Plan {
   const amount = isValue ? target.value : target.type === 'AverageValue' && target.averageValue;
   return {
     label: isValue ? `${kind} metric ${metric.name}` : externalLabel(metric),
-    failing: 'failed to get object metric value',
+    failing: `failed to get object metric value${isValue ? '' : `: failed to get ${metric.name} object metric`}`,
     async propose() {
       if (!amount) throw noTarget('object', 'a value target nor an average value');
       const what = `unable to get metric ${metric.name}: ${kind} on ${inputs.namespace} ${name}`;
@@ -153,9 +153,12 @@ function objectPlan(spec: Model<'V2ObjectMetricSource'>, inputs: Inputs): Plan {
 
 function externalPlan({ metric, target }: Model<'V2ExternalMetricSource'>, inputs: Inputs): Plan {
   const amount = target.averageValue ?? target.value;
+  const again = target.averageValue
+    ? `${metric.name} external metric`
+    : `external metric ${metric.name}`;
   return {
     label: externalLabel(metric),
-    failing: `failed to get ${metric.name} external metric value`,
+    failing: `failed to get ${metric.name} external metric value: failed to get ${again}`,
     async propose() {
       if (!amount) throw noTarget('external', 'a value target nor an average value');
       const what = `${inputs.namespace}/${metric.name}/${dumpSelector(metric.selector)}`;
