@@ -11,10 +11,12 @@ const NAMED_PORTS = [
 /** Each Service, and how many endpoints the seven pods give it. */
 const SERVICES = [
   [14, { ports: NAMED_PORTS, ipFamilyPolicy: 'RequireDualStack' }, { labels: { team: 'x' } }],
-  [7, { clusterIP: 'None', ports: [], trafficDistribution: 'PreferSameNode' }],
-  [7, {}, AUTO],
+  [7, { clusterIP: 'None', trafficDistribution: 'PreferSameNode' }],
   [0, { selector: { app: 'nothing' } }],
+  [7, {}, AUTO],
 ];
+
+const PORTLESS = [7, { clusterIP: 'None', ports: [] }];
 
 let cluster;
 beforeAll(async () => {
@@ -37,33 +39,40 @@ async function populate() {
 }
 
 /** Has a manager make slices for new Services, and checks that it writes to no older slice. */
-async function takeTurn(implementation) {
-  const stages = await Promise.all(SERVICES.map(populate));
-  await Promise.all(SERVICES.map(([, spec, metadata], i) => stages[i].service(spec, metadata)));
-  const own = stages.map((web) => web.at('').namespace);
+async function takeTurn(implementation, services, unstable = []) {
+  const stages = await Promise.all(services.map(populate));
+  const namespaces = stages.map((web) => web.at('').namespace);
   const earlier = (await cluster.requests()).length;
   const manager = startManager(cluster, {
     implementation,
     controllers: ['endpointslice-controller'],
     flags: ['--max-endpoints-per-slice=3'],
   });
+  // As it starts, Go may reach a Service before it has weighed the zones, and then drops its hints.
+  const hasRaced = (namespace) =>
+    new RegExp(`Insufficient Node information.*key="${namespace}/`).test(manager.output());
+  const isExcused = (namespace) =>
+    [...namespaces, ...unstable].includes(namespace) || hasRaced(namespace);
   try {
-    for (const [i, [count]] of SERVICES.entries()) {
+    for (const [i, [count, spec, metadata]] of services.entries()) {
+      await stages[i].service(spec, metadata);
       await stages[i].until((slices) => slices.length > 0 && endpointsOf(slices).length, count);
     }
     await consistently(async () => {
       const writes = (await cluster.requests())
         .slice(earlier)
         .filter(({ resource, verb }) => resource === 'endpointslices' && !/list|watch/.test(verb));
-      expect(writes.filter(({ namespace }) => !own.includes(namespace))).toEqual([]);
+      expect(writes.filter(({ namespace }) => !isExcused(namespace))).toEqual([]);
     });
   } finally {
     await manager.stop();
   }
+  return namespaces;
 }
 
 it("takes over Go's slices without a write, and Go takes over ours", async () => {
-  await takeTurn('go');
-  await takeTurn('ours');
-  await takeTurn('go');
+  const [portless] = await takeTurn('go', [PORTLESS, ...SERVICES]);
+  await takeTurn('ours', SERVICES);
+  // Go rewrites the slices of a Service without ports at every sync, even those that it made.
+  await takeTurn('go', SERVICES.slice(0, 1), [portless]);
 });

@@ -66,6 +66,18 @@ async function metricLines() {
   return lines.map((line) => line.replace(/^endpoint_slice_controller_/, ''));
 }
 
+it("has Go's flags and defaults", () => {
+  const flags = Object.values(endpointSliceController.options).map(
+    (option) => `${option.flag}=${option.format(option.default)}`,
+  );
+  expect(flags).toEqual([
+    'concurrent-service-endpoint-syncs=5',
+    'max-endpoints-per-slice=100',
+    'endpointslice-updates-batch-period=0s',
+    'PreferSameTrafficDistribution=true',
+  ]);
+});
+
 it.each([0, 1001])('refuses a limit of %d endpoints to a slice', (maxEndpointsPerSlice) => {
   expect(() => endpointSliceController.with({ maxEndpointsPerSlice })).toThrow(ConfigError);
 });

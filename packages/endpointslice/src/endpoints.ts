@@ -103,5 +103,6 @@ function endpointOf(
     nodeName: pod.spec?.nodeName,
     zone: zoneOf(node),
     targetRef: { kind: 'Pod', namespace, name, uid },
+    hints: undefined,
   };
 }

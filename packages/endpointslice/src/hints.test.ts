@@ -106,6 +106,16 @@ describe('topology-mode Auto', () => {
     expect(writesOf({ ...situation, slices, pods: spread([12]).toReversed() })).toHaveLength(1);
   });
 
+  it('rewrites one slice for any one pod while every zone has its minimum', () => {
+    const all = spread([60]);
+    const situation = { service: auto, maxEndpointsPerSlice: 5 };
+    const slices = settled({ ...situation, pods: all });
+    for (const gone of all) {
+      const rest = all.filter((one) => one !== gone);
+      expect(writesOf({ ...situation, slices, pods: rest })).toHaveLength(1);
+    }
+  });
+
   it('overloads no zone by more than a fifth, and settles in one pass', () => {
     const zone = fc.record({
       cpu: fc.integer({ min: 1, max: 9 }),
@@ -114,7 +124,8 @@ describe('topology-mode Auto', () => {
     });
     let hinted = 0;
     const property = fc.property(fc.array(zone, { minLength: 2, maxLength: 5 }), (zones) => {
-      const base = { service: auto, nodes: nodesWith(zones.map(({ cpu }) => cpu)) };
+      const nodes = nodesWith(zones.map(({ cpu }) => cpu));
+      const base = { service: auto, nodes, maxEndpointsPerSlice: zones[0].cpu ** 2 };
       const before = settled({ ...base, pods: spread(zones.map(({ was }) => was)) });
       const now = { ...base, pods: spread(zones.map(({ is }) => is)) };
       const slices = settled({ ...now, slices: before });

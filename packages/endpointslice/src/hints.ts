@@ -2,7 +2,7 @@ import type { EndpointSlice } from '@kcm/core';
 import { podNameOf, type Member, type Members } from './endpoints.js';
 import { endpointsIn } from './slices.js';
 import type { Endpoint, ServiceView } from './views.js';
-import { balance } from './zone-balance.js';
+import { balance, type Candidate } from './zone-balance.js';
 import type { ZoneShares } from './zone-shares.js';
 
 /** Whether hints follow the zones' CPU. The older annotation wins, and either overrides `trafficDistribution`. */
@@ -41,13 +41,21 @@ export function withBalancedHints(
   slices: readonly EndpointSlice[],
   shares: ZoneShares | undefined,
 ): { members: Members; refusal?: string } {
-  const wereReady = slices.flatMap(endpointsIn).filter(({ conditions }) => conditions?.ready);
-  const listed = new Map(wereReady.map((endpoint) => [podNameOf(endpoint), endpoint]));
+  const listed = new Map<string, Candidate>();
+  for (const slice of slices) {
+    const endpoints = endpointsIn(slice);
+    // A lone slice is rewritten whatever has changed.
+    const isAtRest = slices.length > 1 && endpoints.every((one) => isUnmoved(one, members));
+    for (const endpoint of endpoints.filter(({ conditions }) => conditions?.ready)) {
+      const serves = endpoint.hints?.forZones?.[0]?.name;
+      listed.set(podNameOf(endpoint), { zone: endpoint.zone, serves, isAtRest });
+    }
+  }
   const ready = readyAmong(members);
-  const candidates = ready.map(([name, { endpoint }]) => ({
-    zone: endpoint.zone,
-    serves: zoneServed(listed.get(name), endpoint),
-  }));
+  const candidates = ready.map(([name, { endpoint }]) => {
+    const known = listed.get(name);
+    return known && known.zone === endpoint.zone ? known : { zone: endpoint.zone, isAtRest: false };
+  });
   const outcome = balance(candidates, shares, listed.size === ready.length);
   if ('refusal' in outcome) return { members, refusal: outcome.refusal };
   const hinted = new Map(members);
@@ -55,8 +63,9 @@ export function withBalancedHints(
   return { members: hinted };
 }
 
-function zoneServed(listed: Endpoint | undefined, { zone }: Endpoint): string | undefined {
-  return listed?.zone === zone ? listed?.hints?.forZones?.[0]?.name : undefined;
+function isUnmoved(listed: Endpoint, members: Members): boolean {
+  const wanted = members.get(podNameOf(listed))?.endpoint;
+  return wanted?.zone === listed.zone && wanted?.conditions?.ready === listed.conditions?.ready;
 }
 
 function readyAmong(members: Members): [string, Member][] {

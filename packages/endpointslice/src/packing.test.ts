@@ -91,7 +91,7 @@ describe('through any series of changes', () => {
   /** Each step's writes land in a random order, and some fail. */
   const history = fc.array(fc.tuple(situation, fc.infiniteStream(fc.nat(9))), { maxLength: 5 });
 
-  function replay(steps, onWrite = (_now, _before, _slices) => {}) {
+  function replay(steps, onWrite = () => {}) {
     let slices = [];
     for (const [now, dice] of steps) {
       const before = slices;
@@ -106,7 +106,7 @@ describe('through any series of changes', () => {
     return slices;
   }
 
-  const check = (property) => fc.assert(property, { seed: 3, numRuns: 200 });
+  const check = (property) => void fc.assert(property, { seed: 3, numRuns: 200 });
 
   it('lists every endpoint once, under its ports and the limit, and then writes nothing', () => {
     check(

@@ -8,7 +8,12 @@ export interface Candidate {
   readonly zone: string | undefined;
   /** The zone that its slice says it serves, if it has not moved since. */
   readonly serves?: string;
+  /** Whether a new hint would cost a write of a slice that needs none otherwise. */
+  readonly isAtRest: boolean;
 }
+
+type Placed = Candidate & { readonly zone: string };
+type Counts = ReadonlyMap<string, number>;
 
 /** The zone that each candidate is to serve, in their order, or why there can be no hints. */
 export type Balance = { readonly zones: readonly string[] } | { readonly refusal: string };
@@ -45,13 +50,36 @@ export function balance(
       refusal: `Unable to allocate minimum required endpoints to each zone without exceeding overload threshold ${sizes}`,
     };
   }
-  const homes = candidates.flatMap(({ zone }) => zone ?? []);
-  if (homes.length < total) {
+  if (!candidates.every(isPlaced)) {
     return { refusal: 'One or more endpoints do not have a zone specified' };
   }
-  const present = candidates.flatMap(({ serves }) => serves ?? []);
-  const canStay = isSameSet && present.length === total && isTolerable(present, quotas, slack);
-  return { zones: canStay ? present : lend(candidates, homes, transfers(tally(homes), quotas)) };
+  const present = candidates.map(({ serves }) => serves).filter((zone) => zone !== undefined);
+  if (isSameSet && present.length === total && isTolerable(present, quotas, slack)) {
+    return { zones: present };
+  }
+  const cheap = assign(candidates, quotas, ({ isAtRest, serves }) =>
+    isAtRest && quotas.has(serves ?? '') ? serves : undefined,
+  );
+  const counts = tally(cheap);
+  const isEnough = [...quotas].every(([zone, { least }]) => (counts.get(zone) ?? 0) >= least);
+  return { zones: isEnough ? cheap : assign(candidates, quotas, () => undefined) };
+}
+
+function isPlaced(candidate: Candidate): candidate is Placed {
+  return candidate.zone !== undefined;
+}
+
+/** @param pinOf The zone that a candidate must go on serving, if any. */
+function assign(
+  candidates: readonly Placed[],
+  quotas: Quotas,
+  pinOf: (candidate: Placed) => string | undefined,
+): string[] {
+  const zoneOf = (candidate: Placed): string => pinOf(candidate) ?? candidate.zone;
+  const free = candidates.filter((candidate) => pinOf(candidate) === undefined);
+  const owed = transfers(tally(candidates.map(zoneOf)), tally(free.map(zoneOf)), quotas);
+  const loans = loansAmong(free, owed);
+  return candidates.map((candidate) => loans.get(candidate) ?? zoneOf(candidate));
 }
 
 function quotaOf(exact: number): Quota {
@@ -69,17 +97,18 @@ function isTolerable(served: readonly string[], quotas: Quotas, slack: number): 
 }
 
 /** How many endpoints each zone borrows, or lends if negative. */
-function transfers(local: ReadonlyMap<string, number>, quotas: Quotas): Map<string, number> {
+function transfers(local: Counts, movable: Counts, quotas: Quotas): Map<string, number> {
   const zones = [...quotas].map(([name, quota]) => ({
     name,
     ...quota,
     count: local.get(name) ?? 0,
+    pinned: (local.get(name) ?? 0) - (movable.get(name) ?? 0),
   }));
   type Zone = (typeof zones)[number];
   const excess = ({ count, ideal }: Zone): number => count - ideal;
   for (;;) {
     const richestFirst = zones.toSorted((a, b) => excess(b) - excess(a));
-    const lender = richestFirst.find(({ count, least }) => count > least);
+    const lender = richestFirst.find(({ count, least, pinned }) => count > Math.max(least, pinned));
     const overloaded = richestFirst.findLast(({ count, least }) => count < least);
     const borrower = overloaded ?? richestFirst.at(-1);
     if (!lender || !borrower) break;
@@ -96,27 +125,20 @@ function isWorthCrossing(spare: number, lacking: number): boolean {
 }
 
 /** Chooses the endpoints that serve another zone: first those that do, then those being written anyway. */
-function lend(
-  candidates: readonly Candidate[],
-  homes: readonly string[],
-  owed: Map<string, number>,
-): string[] {
-  const zones = [...homes];
-  const tryLoan = (i: number, to: string | undefined): void => {
-    const from = homes[i];
-    if (from === undefined || to === undefined || zones[i] !== from) return;
-    const [toLend, toBorrow] = [-(owed.get(from) ?? 0), owed.get(to) ?? 0];
-    if (toLend <= 0 || toBorrow <= 0) return;
-    owed.set(from, 1 - toLend).set(to, toBorrow - 1);
-    zones[i] = to;
+function loansAmong(free: readonly Placed[], owed: Map<string, number>): Map<Placed, string> {
+  const loans = new Map<Placed, string>();
+  const tryLoan = (candidate: Placed, to = candidate.zone): void => {
+    const toLend = -(owed.get(candidate.zone) ?? 0);
+    const toBorrow = owed.get(to) ?? 0;
+    if (toLend <= 0 || toBorrow <= 0 || loans.has(candidate)) return;
+    owed.set(candidate.zone, 1 - toLend).set(to, toBorrow - 1);
+    loans.set(candidate, to);
   };
-  for (const [i, { serves }] of candidates.entries()) tryLoan(i, serves);
-  for (const isAtHome of [false, true]) {
-    for (const [i, { zone, serves }] of candidates.entries()) {
-      if ((serves === zone) === isAtHome) for (const to of owed.keys()) tryLoan(i, to);
-    }
+  for (const candidate of free) tryLoan(candidate, candidate.serves);
+  for (const candidate of [...free.filter(({ zone, serves }) => serves !== zone), ...free]) {
+    for (const to of owed.keys()) tryLoan(candidate, to);
   }
-  return zones;
+  return loans;
 }
 
 function tally(zones: readonly string[]): Map<string, number> {
