@@ -201,7 +201,7 @@ scenario("one pod's change rewrites one slice, and an idle change none", async (
   expect(versions(after).filter((version) => !versions(before).includes(version))).toHaveLength(1);
 });
 
-scenario('a slice that is edited, deleted or given away is repaired or replaced', async (scene) => {
+scenario('a slice that is edited or deleted is repaired or replaced', async (scene) => {
   const web = stage(scene);
   await web.pod(1);
   await web.service();
@@ -209,9 +209,16 @@ scenario('a slice that is edited, deleted or given away is repaired or replaced'
   await web.client.patch(EndpointSlices, first.metadata, { endpoints: [] });
   const [repaired] = await web.lists(1);
   await web.client.delete(EndpointSlices, repaired.metadata);
-  const [second] = await web.lists(1);
+  await web.lists(1);
+});
+
+difference('a slice that is relabelled for another manager is replaced', async (scene) => {
+  const web = stage(scene);
+  await web.pod(1);
+  await web.service();
+  const [slice] = await web.lists(1);
   const given = { metadata: { labels: { [MANAGED_BY]: 'mesh' } } };
-  await web.client.patch(EndpointSlices, second.metadata, given);
+  await web.client.patch(EndpointSlices, slice.metadata, given);
   await web.lists(1);
 });
 
