@@ -1,0 +1,67 @@
+// `npm run bench -- [suite…] [--only=go|ours] [--scale=0.1]`. docs/performance.md has the method.
+import { cpus, totalmem } from 'node:os';
+import { parseArgs } from 'node:util';
+import { messageOf } from '@kcm/core';
+import { growth, main, oneNamespace, throttled } from './cluster-suites.js';
+import { IMPLEMENTATIONS } from './contender.js';
+import { autoscalers, dependents, volumes } from './controller-suites.js';
+import { replay } from './replay.js';
+import { Results } from './results.js';
+import type { Run } from './suite.js';
+
+const SUITES = new Map(
+  Object.entries({
+    main,
+    throttled,
+    growth,
+    'one-namespace': oneNamespace,
+    dependents,
+    volumes,
+    autoscalers,
+    replay,
+  }),
+);
+
+const startedAt = performance.now();
+const results = new Results((line) => {
+  console.error(`[${Math.round((performance.now() - startedAt) / 1000)} s] ${line}`);
+});
+const stop = new AbortController();
+for (const signal of ['SIGINT', 'SIGTERM']) {
+  process.once(signal, () => {
+    stop.abort();
+  });
+}
+
+function plan(): { names: string[]; run: Run } {
+  const options = { only: { type: 'string' }, scale: { type: 'string', default: '1' } } as const;
+  const { values, positionals } = parseArgs({ options, allowPositionals: true });
+  const unknown = positionals.find((name) => !SUITES.has(name));
+  const implementations = IMPLEMENTATIONS.filter((one) => one === (values.only ?? one));
+  const scale = Number(values.scale);
+  if (process.platform !== 'linux') throw new Error('it reads /proc, and so needs Linux');
+  if (unknown)
+    throw new Error(`there is no suite ${unknown}: choose from ${[...SUITES.keys()].join(', ')}`);
+  if (implementations.length === 0) throw new Error('--only takes go or ours');
+  if (!(scale > 0 && scale <= 1)) throw new Error('--scale takes a number above 0 and up to 1');
+  const sized = (count: number): number => Math.ceil(count * scale);
+  return {
+    names: positionals.length > 0 ? positionals : [...SUITES.keys()],
+    run: { results, implementations, signal: stop.signal, sized },
+  };
+}
+
+try {
+  const { names, run } = plan();
+  for (const name of names) {
+    results.progress(`${name}: filling a cluster`);
+    await SUITES.get(name)?.(run);
+  }
+  const memoryGiB = Math.round(totalmem() / 2 ** 30);
+  console.log(
+    `\n${results.table()}\n${cpus().length} × ${cpus()[0]?.model ?? 'CPU'}, ${memoryGiB} GiB, Node ${process.version}`,
+  );
+} catch (error) {
+  console.error(stop.signal.aborted ? 'Stopped.' : `The benchmark failed: ${messageOf(error)}`);
+  process.exitCode = 1;
+}

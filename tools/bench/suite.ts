@@ -1,0 +1,16 @@
+import type { Implementation } from './contender.js';
+import type { Results } from './results.js';
+
+export interface Run {
+  readonly results: Results;
+  readonly implementations: readonly Implementation[];
+  readonly signal: AbortSignal;
+  /** A count of the full benchmark, at the size of this run. */
+  readonly sized: (count: number) => number;
+}
+
+/** Some measures, taken on a cluster of their own. */
+export type Suite = (run: Run) => Promise<void>;
+
+export const counted = (count: number, what: string): string =>
+  `${count.toLocaleString('en')} ${what}`;
