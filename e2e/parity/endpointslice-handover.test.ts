@@ -50,7 +50,7 @@ async function takeTurn(implementation, services, unstable = []) {
   });
   // As it starts, Go may reach a Service before it has weighed the zones, and then drops its hints.
   const hasRaced = (namespace) =>
-    new RegExp(`Insufficient Node information.*key="${namespace}/`).test(manager.output());
+    new RegExp(`Nodes only ready in one zone.*key="${namespace}/`).test(manager.output());
   const isExcused = (namespace) =>
     [...namespaces, ...unstable].includes(namespace) || hasRaced(namespace);
   try {
