@@ -30,11 +30,11 @@ export const attachDetachController = defineCustomController({
   permissions: [
     allow(Nodes, 'get'),
     allow(subresource(Nodes, 'status'), 'patch'),
-    allow(VolumeAttachments, 'create', 'delete'),
+    allow(VolumeAttachments, 'get', 'create', 'delete'),
   ],
   async start(term) {
     const { caches } = term;
-    const maxBackoffMs = Math.min(MAX_BACKOFF_MS, term.options.reconcileSyncPeriod);
+    const maxBackoffMs = Math.min(MAX_BACKOFF_MS, term.options.reconcileSyncPeriodMs);
     const volumes: Queue = term.queue({
       name: 'attachdetach_volumes',
       workers: WORKERS,

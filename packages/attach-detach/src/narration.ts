@@ -59,7 +59,7 @@ function whyKept({ keptFor, node, users }: Site): string {
     return 'the node does not exist, and nothing changes until the pods that are bound to it are deleted';
   return (
     users[0]?.volume.problem ??
-    "the node's CSINode does not name Portworx as migrated and installed, so kubelet attaches it"
+    "the node's CSINode does not name Portworx as migrated, so kubelet attaches it"
   );
 }
 

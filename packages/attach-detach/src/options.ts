@@ -1,7 +1,7 @@
 import { option, type ValuesOf } from '@kcm/core';
 
 export const options = {
-  maxWaitForUnmount: option.duration(
+  maxWaitForUnmountMs: option.duration(
     'attach-detach-max-wait-for-unmount',
     '6m',
     'How long a volume that no pod needs may stay mounted on an unhealthy or deleted node before it is detached by force.',
@@ -11,7 +11,7 @@ export const options = {
     false,
     'Detach a mounted volume only from a node with the out-of-service taint.',
   ),
-  reconcileSyncPeriod: option.duration(
+  reconcileSyncPeriodMs: option.duration(
     'attach-detach-reconcile-sync-period',
     '1m',
     'The longest that a volume which is waiting or failing goes without another look.',

@@ -111,7 +111,7 @@ function siteOf(volumeName: string, found: Findings, world: World, live?: LiveNo
   const isWanted = node.presence === 'managed' && users.some((user) => canAttach(user, caches));
   const overdueInMs = options.disableForceDetachOnTimeout
     ? Infinity
-    : (memo.unwantedSinceMs ?? nowMs) + options.maxWaitForUnmount - nowMs;
+    : (memo.unwantedSinceMs ?? nowMs) + options.maxWaitForUnmountMs - nowMs;
   return {
     nodeName,
     node,
@@ -120,10 +120,8 @@ function siteOf(volumeName: string, found: Findings, world: World, live?: LiveNo
     attachment,
     hasForeignAttachment: attachments.some((other) => other !== object),
     isHolder: memo.isHolder ?? false,
-    mayYetAppear:
-      !!createDoubt && createDoubt.untilMs > nowMs && (!object || !!createDoubt.isRetried),
-    mayYetVanish:
-      !!deleteDoubt && deleteDoubt.untilMs > nowMs && deleteDoubt.uid === object?.metadata.uid,
+    mayYetAppear: !!createDoubt && (!object || !!createDoubt.isRetried),
+    mayYetVanish: !!deleteDoubt && deleteDoubt.uid === object?.metadata.uid,
     isOverdue: overdueInMs <= 0,
     overdueInMs,
     memo,

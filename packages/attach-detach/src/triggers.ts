@@ -100,6 +100,7 @@ export class Triggers {
     if (!node) return;
     const { name } = node.metadata;
     if (!current) this.#keepLastReport(node);
+    if (!previous) this.#wakeRemembered(name);
     if (this.world.writer.hasWork(name)) this.wakers.wakeNode(name);
     const isAlike =
       current &&
@@ -123,6 +124,13 @@ export class Triggers {
       const memo = memoOf(this.world.memory, volumeName, name);
       memo.lastReport = afterDeletion(state);
       memo.isHolder ||= state.isListed;
+    }
+  }
+
+  /** A node that returns has lost its entries, and only we know which volumes it had. */
+  #wakeRemembered(nodeName: string): void {
+    for (const [volumeName, memos] of this.world.memory) {
+      if (memos.some((memo) => memo.nodeName === nodeName)) this.wakers.wakeVolume(volumeName);
     }
   }
 

@@ -28,17 +28,13 @@ export function skipsAttaching(volumeName: string, { drivers }: Caches): boolean
   return name !== undefined && !needsAttaching(drivers.get({ name }));
 }
 
-/** Whether a node's kubelet hands Portworx volumes to their CSI driver, and has that driver. */
+/** Whether a node's kubelet hands Portworx volumes to their CSI driver. */
 export function hasMigratedPortworx(csiNode: CsiNode | undefined): boolean {
   const plugins = own(
     csiNode?.metadata.annotations,
     'storage.alpha.kubernetes.io/migrated-plugins',
   );
-  const drivers = csiNode?.spec?.drivers ?? [];
-  return (
-    !!plugins?.split(',').includes(PORTWORX.plugin) &&
-    drivers.some(({ name }) => name === PORTWORX.driver)
-  );
+  return plugins?.split(',').includes(PORTWORX.plugin) ?? false;
 }
 
 /** The scheduled pods that need a volume attached. */

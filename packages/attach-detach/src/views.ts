@@ -93,6 +93,5 @@ export type Driver = ObjectOf<typeof DriverView>;
 
 export const CsiNodeView = CSINodes.select(
   'metadata.annotations[storage.alpha.kubernetes.io/migrated-plugins]',
-  'spec.drivers[name=pxd.portworx.com].name',
 );
 export type CsiNode = ObjectOf<typeof CsiNodeView>;

@@ -9,7 +9,7 @@ import {
   type Queue,
   type Term,
 } from '@kcm/core';
-import { doubtAfter } from './memory.js';
+import { doubtAfter, expiryMs, reviewDoubts } from './doubts.js';
 import { narrate } from './narration.js';
 import type { Ground } from './node-state.js';
 import { occupies, plan, type Status, type Step } from './plan.js';
@@ -37,6 +37,7 @@ export class VolumeReconciler {
 
   async reconcile(volumeName: string, { api, explain }: Pass): Promise<void> {
     const { memory, writer } = this.world;
+    await this.#reviewDoubts(volumeName, api);
     const found = survey(volumeName, this.world);
     const steps = [...plan(found.sites, found.rules)];
     // Nothing is awaited until every request is replaced, so no node is written from an older plan.
@@ -59,6 +60,15 @@ export class VolumeReconciler {
     await inParallel(work, ([site, step]) =>
       step.create ? this.#attach(volumeName, site, api) : this.#detach(volumeName, site, api),
     );
+  }
+
+  async #reviewDoubts(volumeName: string, reader: Api): Promise<void> {
+    const { memory, clock, caches } = this.world;
+    const nowMs = clock.monotonic();
+    for (const memo of memory.get(volumeName) ?? []) {
+      if (memo.attachmentName && expiryMs(memo) <= nowMs)
+        await reviewDoubts(memo, memo.attachmentName, { ...caches, reader, nowMs });
+    }
   }
 
   #remember({ volumeName, rules }: Survey, site: Site, step: Step): void {
@@ -84,7 +94,7 @@ export class VolumeReconciler {
     // Events expire, so a warning is repeated for as long as the volume waits.
     const repeats = step.status !== 'listing' && !AT_REST.includes(step.status);
     const isDue =
-      repeats && nowMs - (memo.told?.atMs ?? 0) >= this.world.options.reconcileSyncPeriod;
+      repeats && nowMs - (memo.told?.atMs ?? 0) >= this.world.options.reconcileSyncPeriodMs;
     if (text === (memo.told?.text ?? '') && !isDue) return;
     memo.told = text ? { text, atMs: nowMs } : undefined;
     for (const event of events) this.#record(event);
@@ -98,33 +108,28 @@ export class VolumeReconciler {
     const nowMs = this.world.clock.monotonic();
     const silentSinceMs = status === 'attaching' ? memo.statusSinceMs : undefined;
     const delaysMs = [
-      this.world.options.reconcileSyncPeriod,
+      this.world.options.reconcileSyncPeriodMs,
       demand === 'none' ? overdueInMs : Infinity,
       (silentSinceMs ?? Infinity) + ATTACHER_PATIENCE_MS - nowMs,
     ].filter((delayMs) => delayMs > 0);
-    const doubtsMs = [memo.createDoubt, memo.deleteDoubt].map(
-      (doubt) => (doubt?.untilMs ?? Infinity) - nowMs,
-    );
-    return Math.min(...delaysMs, ...doubtsMs);
+    return Math.min(...delaysMs, expiryMs(memo) - nowMs);
   }
 
   async #attach(volumeName: string, { nodeName, users, memo }: Site, api: Api): Promise<void> {
     const source = users.find((user) => canAttach(user, this.world.caches))?.volume.source;
     const attacher = csiIdentityOf(volumeName)?.driver;
     if (!source || !attacher) throw new Error(`${volumeName} is not a CSI volume`);
-    const earlier = (memo.createDoubt &&= { ...memo.createDoubt, isRetried: true });
+    const earlier = memo.createDoubt;
     try {
       const metadata = { name: memo.attachmentName };
       await api.create(VolumeAttachments, { metadata, spec: { attacher, nodeName, source } });
+      if (earlier) memo.createDoubt = { ...earlier, isRetried: true };
     } catch (error) {
-      const nowMs = this.world.clock.monotonic();
-      // It exists, and counts as attached although the cache does not show it yet.
-      if (refusedFor(error, 'AlreadyExists')) {
-        memo.createDoubt = doubtAfter(undefined, nowMs, earlier);
-        throw error;
+      if (refusedFor(error, 'AlreadyExists')) throw error;
+      if (isOutcomeUnknown(error)) {
+        const doubt = doubtAfter(error, this.world.clock.monotonic(), earlier);
+        memo.createDoubt = { ...doubt, isRetried: !!earlier };
       }
-      if (isOutcomeUnknown(error))
-        memo.createDoubt = { ...doubtAfter(error, nowMs, earlier), isRetried: !!earlier };
       for (const user of users) this.#record(attachFailed(user, messageOf(error)));
       throw error;
     }

@@ -1,4 +1,4 @@
-import { createLogger, Manager, type PersistentVolume } from '@kcm/core';
+import type { PersistentVolume } from '@kcm/core';
 import type { ClusterHandle } from '../cluster-handle.js';
 import { simulatedAttacher } from './attacher.js';
 import { createBoundClaim, type BoundClaimOptions } from './bound-claim.js';
@@ -42,27 +42,16 @@ export async function simulateStorage(
     ...(attacher ? [simulatedAttacher(hindrances)] : []),
     ...(kubelets ? [simulatedVolumeReporter(hindrances)] : []),
   ];
-  const life = new AbortController();
-  const manager = new Manager(controllers, {
+  const running = await cluster.run(controllers, {
     kubeconfig: cluster.kubeconfig,
-    env: {},
-    signal: life.signal,
-    logger: createLogger({ level: 'error' }),
-    rateLimit: { qps: 0, burst: 0 },
+    useServiceAccountCredentials: false,
     userAgent: 'envtest',
     fieldManager: 'envtest',
   });
-  const running = manager.run();
-  const stop = (): Promise<void> => {
-    life.abort();
-    return running;
-  };
-  await Promise.race([manager.started, running]);
-  cluster.defer(stop);
   return {
     provision: (options) => createBoundClaim(cluster.client, options),
     hold: (operation, match) => hindrances.add({ ...match, operation }),
     fail: (operation, match, error) => hindrances.add({ ...match, operation, error }),
-    stop,
+    stop: () => running.stop(),
   };
 }
