@@ -34,6 +34,7 @@ const isGone = async (name) => !(await client.get(Namespaces, { name }));
 const condition = async (name, type) =>
   conditionOf(await client.get(Namespaces, { name }), `Namespace${type}`);
 const idle = () => eventually(() => running.manager.status().isIdle);
+const sent = () => proxy.matching({ account: 'namespace-controller' });
 const notes = (name) => running.manager.explain(Namespaces, { name })[0].notes.join(' ');
 
 /** Deletes namespaces and starts a controller, which stands at the beginning of its wait. */
@@ -56,10 +57,12 @@ it('spends one request on an empty kind, and shares discovery between namespaces
   const names = await Promise.all(Array.from({ length: 5 }, () => cluster.namespace()));
   for (const name of names) await make(ConfigMaps, name, 'settings');
   await begin(names);
-  const before = proxy.requests.length;
-  await pass(5);
+  const before = sent().length;
+  clock.stall(5500);
+  await clock.advance(0);
+  await idle();
   for (const name of names) expect(await isGone(name)).toBe(true);
-  const requests = proxy.requests.slice(before);
+  const requests = sent().slice(before);
   const inside = requests.filter(({ namespace }) => namespace === names[0]);
   const verbsOn = (plural) => inside.filter((r) => r.resource === plural).map(({ verb }) => verb);
   expect(verbsOn('configmaps')).toEqual(['list', 'deletecollection', 'list']);
@@ -67,7 +70,7 @@ it('spends one request on an empty kind, and shares discovery between namespaces
   expect(others.length).toBeGreaterThan(20);
   for (const { resource } of others) expect(verbsOn(resource)).toEqual(['list']);
   expect(requests.filter(({ resource }) => resource === 'namespaces')).toHaveLength(2 * 5);
-  expect(requests.filter(({ path }) => path === '/apis').length).toBeLessThan(5);
+  expect(requests.filter(({ path }) => path === '/apis')).toHaveLength(1);
 });
 
 it('polls only what holds it up, and ends within 10 s of that going, on fresh lists', async () => {
@@ -76,9 +79,11 @@ it('polls only what holds it up, and ends within 10 s of that going, on fresh li
   await begin(name);
   await pass(6);
   expect(notes(name)).toContain(`${HOLD} in 1 resource instances (secrets/held)`);
-  const before = proxy.requests.length;
+  const before = sent().length;
   await pass(120);
-  const polls = proxy.requests.slice(before).filter(({ resource }) => resource);
+  const polls = sent()
+    .slice(before)
+    .filter(({ resource }) => resource);
   expect(new Set(polls.map((r) => `${r.verb} ${r.resource}`))).toEqual(new Set(['list secrets']));
   await client.patch(Secrets, metadata, { metadata: { finalizers: null } });
   await pass(10);
