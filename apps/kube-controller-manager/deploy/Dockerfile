@@ -3,7 +3,7 @@
 FROM node:22-bookworm-slim AS build
 WORKDIR /src
 COPY . .
-RUN npm ci --ignore-scripts --no-audit --no-fund
+RUN npm ci --workspace apps/kube-controller-manager --ignore-scripts --no-audit --no-fund
 RUN npm run build --workspace apps/kube-controller-manager
 
 # The bundle needs no node_modules, and writes no file.

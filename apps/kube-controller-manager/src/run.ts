@@ -1,11 +1,10 @@
-import { childOf, createLogger, Manager, type Logger, type ManagerOptions } from '@kcm/core';
+import { childOf, createLogger, Manager, type Logger } from '@kcm/core';
 import { Registry } from 'prom-client';
+import { checkOnce } from './dry-run/once.js';
 import { electionFor } from './election.js';
 import type { Settings } from './flags/settings.js';
 
 const DEBUG_FROM_VERBOSITY = 2;
-/** What client-go makes of a zero. */
-const RATE_LIMIT_FOR_ZERO = { qps: 5, burst: 10 };
 
 /** Runs the manager and its server until `signal` aborts, and resolves to the exit status. */
 export async function run(settings: Settings, signal: AbortSignal): Promise<number> {
@@ -20,7 +19,7 @@ export async function run(settings: Settings, signal: AbortSignal): Promise<numb
     ? new (await import('./dry-run/report.js')).Report((text) => process.stdout.write(text))
     : undefined;
   const manager = new Manager(settings.controllers, {
-    ...clusterOptions(settings),
+    ...settings.cluster,
     signal: stop.signal,
     leaderElection: electionFor(settings, logger),
     dryRun: report?.add,
@@ -35,7 +34,6 @@ export async function run(settings: Settings, signal: AbortSignal): Promise<numb
   const ends = [running.then(() => 0), ...(server ? [server.failed] : [])];
   try {
     if (!report || !settings.dryRun.once) return await Promise.race(ends);
-    const { checkOnce } = await import('./dry-run/once.js');
     const checked = checkOnce({ manager, report, registry, ...settings.dryRun }, stop.signal);
     const { summary, status } = await Promise.race([
       checked,
@@ -49,18 +47,6 @@ export async function run(settings: Settings, signal: AbortSignal): Promise<numb
     server?.close();
     if (signal.aborted) logger.info({}, 'Stopped');
   }
-}
-
-function clusterOptions({ cluster }: Settings): ManagerOptions {
-  return {
-    kubeconfig: cluster.kubeconfig || undefined,
-    server: cluster.server || undefined,
-    useServiceAccountCredentials: cluster.useServiceAccountCredentials,
-    rateLimit: {
-      qps: cluster.qps || RATE_LIMIT_FOR_ZERO.qps,
-      burst: cluster.burst || RATE_LIMIT_FOR_ZERO.burst,
-    },
-  };
 }
 
 function logIgnored(settings: Settings, logger: Logger): void {

@@ -41,10 +41,11 @@ export function diffOf(write: PlannedWrite): string[] {
   });
   const oldLines = old.split('\n');
   const lines = hunks.flatMap(({ oldStart, lines: changed }) => {
-    const above = oldLines.slice(0, Math.max(0, oldStart - 1));
-    const path = pathTo(changed[0]?.slice(1) ?? '', above);
+    const first = changed.findIndex((line) => !line.startsWith(' '));
+    const above = oldLines.slice(0, Math.max(0, oldStart - 1) + first);
     const marked = changed.map((line) => `${line.charAt(0)} ${line.slice(1)}`);
-    return above.length > 0 ? [`@ ${path || '…'}`, ...marked] : marked;
+    if (oldStart <= 1) return marked;
+    return [`@ ${pathTo(changed[first]?.slice(1) ?? '', above) || '(top)'}`, ...marked];
   });
   const rest = lines.length > MOST_LINES ? [`… and ${lines.length - MOST_LINES} more lines`] : [];
   return [...lines.slice(0, MOST_LINES), ...rest].map(printable);

@@ -16,7 +16,6 @@ const GO_GATES = new Map<string, GoGate>([
   ['CoordinatedLeaderElection', { group: 'AllBeta', default: false }],
   ['DeploymentReplicaSetTerminatingReplicas', ALPHA],
   ['HPAConfigurableTolerance', ALPHA],
-  ['HPAScaleToZero', ALPHA],
   ['LogarithmicScaleDown', STABLE],
   ['OrderedNamespaceDeletion', STABLE],
   ['PodDeletionCost', BETA],

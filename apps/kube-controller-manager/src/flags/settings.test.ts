@@ -24,8 +24,9 @@ describe("Go's syntax", () => {
     ['--leader-elect=F', { election: { isOn: false } }],
     ['--leader-elect=0 --leader-elect', { election: { isOn: true } }],
     ['--leader-elect-lease-duration 1m30.5s', { election: { leaseDurationMs: 90_500 } }],
-    ['--kube_api_qps 2.5 --kube-api-burst=7', { cluster: { qps: 2.5, burst: 7 } }],
-    ['--kube-api-qps -1', { cluster: { qps: -1 } }],
+    ['--kube_api_qps 2.5 --kube-api-burst=7', { cluster: { rateLimit: { qps: 2.5, burst: 7 } } }],
+    ['--kube-api-qps -1', { cluster: { rateLimit: { qps: -1 } } }],
+    ['--kube-api-qps=0 --master=', { cluster: { rateLimit: { qps: 5 }, server: undefined } }],
     [
       '--kubeconfig=a_b=c --master https://127.0.0.1',
       { cluster: { kubeconfig: 'a_b=c', server: 'https://127.0.0.1' } },
@@ -106,10 +107,7 @@ it.each([
   ['--concurrent-deployment-syncs=9', { workers: 9, terminating: false, cost: true }],
   ['--feature-gates=kube:PodDeletionCost=false', { cost: false }],
   ['--feature-gates=PodDeletionCost=false --feature-gates=PodDeletionCost=true', { cost: true }],
-  [
-    '--feature-gates=AllAlpha=true,HPAConfigurableTolerance=false,HPAScaleToZero=false',
-    { terminating: true },
-  ],
+  ['--feature-gates=AllAlpha=true,HPAConfigurableTolerance=false', { terminating: true }],
   [
     '--feature-gates=DeploymentReplicaSetTerminatingReplicas=false,AllAlpha=false',
     { terminating: false },

@@ -7,6 +7,9 @@ import * as flags from './program-flags.js';
 import { select } from './selection.js';
 import { suggestion } from './suggestion.js';
 
+/** What client-go makes of a zero. */
+const RATE_LIMIT_FOR_ZERO = { qps: 5, burst: 10 };
+
 export type Settings = ReturnType<typeof readSettings>;
 
 /** Reads arguments that may hold any flag of ours or of Go's. */
@@ -36,7 +39,7 @@ export function readSettings(line: CommandLine, all: readonly Controller[]) {
     controllers: chosen.map((one) => configured(one, line, gates)),
     hasStar,
     missing,
-    cluster: line.values(flags.clusterFlags),
+    cluster: clusterOptions(line),
     election: line.values(flags.electionFlags),
     dryRun,
     serving: { ...serving, port },
@@ -45,6 +48,16 @@ export function readSettings(line: CommandLine, all: readonly Controller[]) {
     log: line.values(flags.logFlags),
     ...withoutEffect(line, all, chosen),
     ignoredGates: gates.ignored,
+  };
+}
+
+function clusterOptions(line: CommandLine) {
+  const { kubeconfig, server, qps, burst, ...rest } = line.values(flags.clusterFlags);
+  return {
+    ...rest,
+    kubeconfig: kubeconfig || undefined,
+    server: server || undefined,
+    rateLimit: { qps: qps || RATE_LIMIT_FOR_ZERO.qps, burst: burst || RATE_LIMIT_FOR_ZERO.burst },
   };
 }
 

@@ -1,0 +1,154 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, it } from '@jest/globals';
+import { Leases } from '@kcm/core';
+import { eventually, startCluster } from '@kcm/envtest';
+import { controllers } from '@kcm/kube-controller-manager';
+import { buildImage, DEPLOY } from './dockerfile.fixture.js';
+import { fetchFrom, freePort, launch, loginIn } from './program.fixture.js';
+import { dismantle, populate } from './scenery.fixture.js';
+
+const NAME = 'kube-controller-manager-ts';
+const ALL = controllers.map(({ name }) => name);
+let cluster, image, pod;
+
+const installed = async (kind) =>
+  JSON.parse(await cluster.kubectl('get', '-n', 'kube-system', `${kind}/${NAME}`, '-o=json'));
+const refusals = async () =>
+  (await cluster.requests()).filter(
+    ({ code, userAgent }) => userAgent.startsWith(NAME) && code === 403,
+  );
+
+beforeAll(async () => {
+  cluster = await startCluster({
+    nodes: 2,
+    audit: true,
+    admission: ['StorageObjectInUseProtection'],
+  });
+  await cluster.kubectl(
+    'label',
+    'namespace',
+    'kube-system',
+    'pod-security.kubernetes.io/warn=restricted',
+  );
+  await cluster.kubectl('apply', '--warnings-as-errors', '-k', DEPLOY);
+  pod = (await installed('statefulset')).spec.template.spec;
+});
+afterAll(() => cluster?.stop());
+
+it('installs two locked-down replicas of every controller, which a disruption budget covers', async () => {
+  const { replicas, template } = (await installed('statefulset')).spec;
+  const [{ args, securityContext }] = pod.containers;
+  expect(replicas).toBe(2);
+  expect(securityContext.readOnlyRootFilesystem).toBe(true);
+  expect(args.flatMap((arg) => /^--controllers=(.*)/.exec(arg)?.[1].split(',') ?? [])).toEqual(ALL);
+  expect((await installed('pdb')).spec).toMatchObject({
+    maxUnavailable: 1,
+    selector: { matchLabels: template.metadata.labels },
+  });
+  const mayUpdate = (lease) =>
+    cluster.kubectl(
+      'auth',
+      'can-i',
+      'update',
+      `lease/${lease}`,
+      '-n',
+      'kube-system',
+      `--as=system:serviceaccount:kube-system:${NAME}`,
+    );
+  await expect(mayUpdate('kube-controller-manager')).rejects.toThrow(/: no$/);
+});
+
+it("builds by the Dockerfile's steps an image with no node_modules, for the pod's user and port", async () => {
+  image = await buildImage(cluster.directory);
+  rmSync(join(cluster.directory, 'build'), { recursive: true });
+  expect(readdirSync(join(image.root, 'app')).sort()).toEqual(['bin', 'dist', 'package.json']);
+  expect(image.user).toBe(`${pod.securityContext.runAsUser}:${pod.securityContext.runAsGroup}`);
+  expect(image.port).toBe(pod.containers[0].ports[0].containerPort);
+}, 600_000);
+
+it("runs that image as the pod would, with the pod's token alone, and nothing is forbidden", async () => {
+  const mount = join(cluster.directory, 'mount');
+  mkdirSync(mount);
+  writeFileSync(join(mount, 'ca.crt'), cluster.tls.ca);
+  writeFileSync(
+    join(mount, 'token'),
+    await cluster.kubectl('create', 'token', '-n', 'kube-system', pod.serviceAccountName),
+  );
+  const { hostname, port: apiserverPort } = new URL(cluster.server);
+  const [container] = pod.containers;
+  const port = await freePort();
+  // Node's permission model stands in for the read-only file system.
+  const readOnly = process.allowedNodeEnvironmentFlags.has('--permission')
+    ? []
+    : ['--experimental-permission', '--allow-fs-read=*'];
+  const child = spawn(
+    process.execPath,
+    [
+      ...readOnly,
+      `--import=${new URL('in-pod.fixture.js', import.meta.url)}`,
+      image.script,
+      ...container.args,
+      `--secure-port=${port}`,
+      '--bind-address=127.0.0.1',
+    ],
+    {
+      env: {
+        KUBERNETES_SERVICE_HOST: hostname,
+        KUBERNETES_SERVICE_PORT: apiserverPort,
+        TOKEN_MOUNT: mount,
+      },
+    },
+  );
+  cluster.defer(() => child.kill('SIGKILL'));
+  let log = '';
+  child.stderr.on('data', (chunk) => (log += chunk));
+
+  for (const { httpGet } of [
+    container.startupProbe,
+    container.livenessProbe,
+    container.readinessProbe,
+  ]) {
+    await eventually(async () => (await fetchFrom(port, httpGet.path)).code === 200, {
+      explain: () => log,
+    });
+  }
+  await cluster.eventually(
+    Leases,
+    { namespace: 'kube-system', name: NAME },
+    ({ spec }) => !!spec.holderIdentity,
+  );
+  await cluster.kubectl(
+    'create',
+    'clusterrolebinding',
+    'scraper',
+    `--clusterrole=${NAME}:metrics-reader`,
+    '--user=scraper',
+  );
+  for (const kubeconfig of [cluster.kubeconfig, (await cluster.user('scraper')).kubeconfig]) {
+    await eventually(
+      async () => (await fetchFrom(port, '/metrics', loginIn(kubeconfig))).code === 200,
+    );
+  }
+  await dismantle(cluster, await populate(cluster));
+  child.kill();
+  expect(await once(child, 'close')).toEqual([0, null]);
+  expect(await refusals()).toEqual([]);
+  expect(log).not.toContain('has not declared');
+});
+
+it('does the same under the built-in roles, each controller as its own account', async () => {
+  const manager = launch(cluster, { controllers: ['*'], flags: ['--leader-elect'] });
+  await dismantle(cluster, await populate(cluster));
+  expect(await manager.stop()).toBe(0);
+  expect(await refusals()).toEqual([]);
+  const users = new Set(
+    (await cluster.requests()).map(({ user }) =>
+      user.replace('system:serviceaccount:kube-system:', ''),
+    ),
+  );
+  const idle = controllers.filter(({ serviceAccount }) => !users.has(serviceAccount));
+  expect(idle.map(({ name }) => name)).toEqual(['pod-garbage-collector-controller']);
+});
