@@ -88,6 +88,21 @@ describe('on random graphs, with events and answers in any order', () => {
   });
 });
 
+it('collects the dependent of an owner that comes and goes unseen by any watch', async () => {
+  const simulation = new Simulation(1);
+  const { world } = simulation;
+  const owner = thing('owner');
+  world.lane(Things).stored.put(owner.metadata, owner);
+  world.store(Things, thing('child', { ownerReferences: [refTo('owner')] }));
+  await simulation.start();
+  await simulation.run(Infinity);
+  expect(world.objects.has('child')).toBe(true);
+  world.lane(Things).stored.put(owner.metadata, undefined);
+  simulation.passTime();
+  await simulation.run(Infinity);
+  expect(world.objects.has('child')).toBe(false);
+});
+
 /** A collector that has caught up with 10,000 objects, each owned by the one that `ownerOf` gives. */
 async function settledOn(ownerOf: (i: number) => number) {
   const simulation = new Simulation(1);
