@@ -31,6 +31,15 @@ it('serves background requests last', async () => {
   expect(passed.map(([name]) => name).join('')).toBe('abdc');
 });
 
+it('gives background requests one turn in fifty while others wait', async () => {
+  const { clock, passed, ask } = setUp();
+  for (const name of ['a', 'b']) void ask(name);
+  for (let i = 0; i < 100; i++)
+    for (const name of ['urgent', 'event']) void ask(name, undefined, name === 'event');
+  await clock.advance(10_000);
+  expect(passed.filter(([name]) => name === 'event')).toHaveLength(2);
+});
+
 it('gives the turn of a request that was aborted to the next', async () => {
   const { clock, passed, ask } = setUp();
   const stop = new AbortController();
