@@ -114,7 +114,7 @@ export {
   referring,
   selected,
 } from './controller/relations.js';
-export { StatusPacer } from './controller/status-pacer.js';
+export { StatusPacer, StatusTurns } from './controller/status-pacer.js';
 export type { CachesOf, Term } from './controller/term.js';
 
 export type { ManagerOptions } from './manager/manager-options.js';

@@ -6,6 +6,7 @@ import {
   type Queue,
   type ReplicaSet,
   type StatusPacer,
+  type StatusTurns,
   type Term,
 } from '@kcm/core';
 import type { Finding } from './conditions.js';
@@ -31,6 +32,10 @@ export interface Context extends Pass, Pick<Term, 'clock' | 'events' | 'isDryRun
     readonly pods: Lookup<ObjectOf<typeof PodPhases>>;
   };
   readonly related: { readonly replicaSets: readonly ReplicaSet[] };
-  readonly state: { readonly queue: Queue; readonly fingerprintOf: typeof fingerprint };
+  readonly state: {
+    readonly queue: Queue;
+    readonly turns: StatusTurns;
+    readonly fingerprintOf: typeof fingerprint;
+  };
   readonly memory: Memory;
 }

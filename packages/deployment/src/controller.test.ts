@@ -265,3 +265,19 @@ it('says nothing when a terminating namespace refuses its ReplicaSet', async () 
   expect(explanation()).toMatchObject({ failures: 0 });
   expect(proxy.matching({ namespace, resource: ['events', 'deployments'] })).toEqual([]);
 });
+
+it('times out when its ReplicaSets may not be scaled', async () => {
+  await run();
+  await deploy();
+  await complete();
+  proxy.inject(
+    { verb: 'update', resource: 'replicasets', subresource: '' },
+    { type: 'refuse', code: 403 },
+  );
+  await change({ template: template('next'), progressDeadlineSeconds: 1 });
+  await cluster.eventually(
+    Deployments,
+    at,
+    (stored) => conditionOf(stored, 'Progressing').reason === 'ProgressDeadlineExceeded',
+  );
+});

@@ -12,6 +12,7 @@ import {
   option,
   ReplicaSets,
   StatusPacer,
+  StatusTurns,
   subresource,
 } from '@kcm/core';
 import { isRecreate } from './bounds.js';
@@ -58,7 +59,7 @@ export const deploymentController = defineController({
       const deployment = replicaSet && controllerIn(caches.primary, replicaSet);
       if (deployment && isRecreate(deployment)) queue.add(keyOf(deployment.metadata));
     });
-    return { queue, fingerprintOf: memoizedFingerprint() };
+    return { queue, turns: new StatusTurns(), fingerprintOf: memoizedFingerprint() };
   },
   reconcile,
 });

@@ -12,7 +12,7 @@ import type { Context } from './context.js';
 import { asCurrentSet, currentSetName, draftCurrentSet } from './current-set.js';
 import { familyOf, madeFromMark, replacing, standsFor, type Family } from './family.js';
 import { progressing } from './progress.js';
-import type { Resize } from './rollout.js';
+import type { Step } from './rollout.js';
 import { found } from './status.js';
 import { differingFields, type Template } from './template.js';
 
@@ -68,10 +68,12 @@ export class FamilyWriter {
     this.#announce(name, 0, replicas);
   }
 
-  async resize({ set, replicas }: Resize): Promise<void> {
-    const spec = set.spec && { ...set.spec, replicas };
-    await this.#update(set, annotated({ ...set, spec }, sizeAnnotations(this.deployment)));
-    this.#announce(set.metadata.name, sizeOf(set), replicas);
+  async resize({ resizes = [] }: Step): Promise<void> {
+    for (const { set, replicas } of resizes) {
+      const spec = set.spec && { ...set.spec, replicas };
+      await this.#update(set, annotated({ ...set, spec }, sizeAnnotations(this.deployment)));
+      this.#announce(set.metadata.name, sizeOf(set), replicas);
+    }
   }
 
   async #update(set: ReplicaSet, wanted: ReplicaSet): Promise<void> {

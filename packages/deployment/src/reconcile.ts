@@ -20,12 +20,12 @@ import type { Family } from './family.js';
 import { expiredSets, rollBack } from './history.js';
 import { isComplete, progressing } from './progress.js';
 import { report } from './report.js';
-import { rolloutStep } from './rollout.js';
+import { rolloutStep, type Step } from './rollout.js';
 import { hasBeenScaled, scalingStep } from './scaling.js';
 
-/** Takes one step. Its writes wake the Deployment for the next. */
+/** Takes the steps that need no pod to change. The ReplicaSets' statuses wake it for the next. */
 export async function reconcile(deployment: Deployment, context: Context): Promise<void> {
-  const { api, caches, explain, related } = context;
+  const { api, explain, related } = context;
   const claimed = await claim(api, {
     owner: deployment,
     ownerResource: Deployments,
@@ -45,19 +45,27 @@ export async function reconcile(deployment: Deployment, context: Context): Promi
     return answerRollback(deployment, writer.family, rollbackTo, context);
   }
 
-  const livePodOf = ({ metadata }: ReplicaSet): string | undefined =>
-    caches.pods
-      .by(byController, metadata.uid)
-      .find((pod) => pod.metadata.namespace === metadata.namespace && !isFinished(pod))?.metadata
-      .name;
   const isRollingOut = !isPaused && !hasBeenScaled(deployment, writer.family);
-  const step = isRollingOut
-    ? rolloutStep(deployment, writer.family, livePodOf)
-    : scalingStep(deployment, writer.family);
-  explain(step.why);
-  if (step.create !== undefined) return beginRollout(deployment, writer, step.create, context);
-  for (const resize of step.resizes ?? []) await writer.resize(resize);
-  await report(deployment, writer.family, { isRollingOut }, context);
+  const decide = (): Step => {
+    const step = isRollingOut
+      ? rolloutStep(deployment, writer.family, (set) => livePodOf(set, context))
+      : scalingStep(deployment, writer.family);
+    explain(step.why);
+    return step;
+  };
+  let step = decide();
+  if (step.create !== undefined) {
+    if (!(await beginRollout(deployment, writer, step.create, context))) return;
+    step = decide();
+  }
+  try {
+    await writer.resize(step);
+    // Old pods that go make room for new ones, and their ReplicaSet can then make all in one batch.
+    if (isRollingOut && step.resizes) await writer.resize(decide());
+  } finally {
+    // The deadline also runs while ReplicaSets cannot be written.
+    await report(deployment, writer.family, { isRollingOut }, context);
+  }
 
   if (isPaused ? rollbackTo === undefined : isComplete(deployment, deployment.status)) {
     await inParallel(expiredSets(deployment, writer.family), (set) =>
@@ -66,22 +74,36 @@ export async function reconcile(deployment: Deployment, context: Context): Promi
   }
 }
 
+function livePodOf(
+  { metadata: { uid, namespace } }: ReplicaSet,
+  { caches }: Context,
+): string | undefined {
+  const pods = caches.pods.by(byController, uid);
+  return pods.find((pod) => pod.metadata.namespace === namespace && !isFinished(pod))?.metadata
+    .name;
+}
+
+/** Resolves to whether the ReplicaSet was made. */
 async function beginRollout(
   deployment: Deployment,
   writer: FamilyWriter,
   replicas: number,
   context: Context,
-): Promise<void> {
+): Promise<boolean> {
   const { caches, events, explain } = context;
   const name = currentSetName(deployment);
   const rival = caches.replicaSets.get({ namespace: deployment.metadata.namespace, name });
-  if (rival) return avoidCollision(deployment, rival, context);
+  if (rival) {
+    await avoidCollision(deployment, rival, context);
+    return false;
+  }
   try {
     await writer.createCurrent(replicas);
+    return true;
   } catch (error) {
     if (refusedFor(error, 'NamespaceTerminating')) {
       explain('The namespace is being deleted, and takes no new ReplicaSet.');
-      return;
+      return false;
     }
     // Once the cache shows what has the name, it is either ours or a collision.
     if (refusedFor(error, 'AlreadyExists')) throw error;
@@ -91,7 +113,6 @@ async function beginRollout(
     await report(deployment, writer.family, { isRollingOut: false, beginning }, context);
     throw error;
   }
-  await report(deployment, writer.family, { isRollingOut: true }, context);
 }
 
 /** Counts the collision, which changes the hash and so the name. */

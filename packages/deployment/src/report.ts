@@ -30,7 +30,7 @@ export async function report(
   const isRevised = !!revision && revision !== own(deployment.metadata.annotations, REVISION);
   if (isRevised || !deepEqual(status, deployment.status)) {
     const canWait = !isDryRun && !isRevised && !isUrgent(deployment, family, status);
-    const holdMs = canWait ? memory.pacer.holdMs(clock.monotonic()) : 0;
+    const holdMs = canWait ? memory.pacer.holdMs(clock.monotonic(), state.turns) : 0;
     if (holdMs > 0) {
       state.queue.addAfter(key, holdMs);
       return;

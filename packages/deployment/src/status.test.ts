@@ -191,3 +191,9 @@ it.each([
   const stored = deployment({ status: after([0, before]) });
   expect(isUrgent(stored, family(...sets), after([0, before], [1, sets]))).toBe(expected);
 });
+
+it('acknowledges a new spec at once', () => {
+  const status = after([0, HALF]);
+  const stored = deployment({ status: { ...status, observedGeneration: 1 } });
+  expect(isUrgent(stored, family(...HALF), status)).toBe(true);
+});

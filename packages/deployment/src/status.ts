@@ -71,6 +71,7 @@ export function isUrgent(deployment: Deployment, family: Family, next: Status): 
   if (isComplete(deployment, deployment.status)) return true;
   if (isComplete(deployment, next)) return membersOf(family).every(isObserved);
   return (
+    next.observedGeneration !== deployment.status?.observedGeneration ||
     next.conditions?.length !== deployment.status?.conditions?.length ||
     !!next.conditions?.some(({ type, status }) => conditionOf(deployment, type)?.status !== status)
   );

@@ -40,7 +40,9 @@ export async function reconcile(replicaSet: ReplicaSet, context: Context): Promi
   context.explain(
     `It wants ${desiredReplicas(replicaSet)} pods and has ${claimed.length}, of which ${ready} are ready.`,
   );
+  const startedAt = context.clock.monotonic();
   const scaled = await scale(replicaSet, claimed, context);
+  if (scaled.created?.length) context.memory.postpone(startedAt, context.clock.monotonic());
   await report(replicaSet, observe(replicaSet, claimed, scaled, context), context);
   if (scaled.failure) throw scaled.error;
 }
