@@ -53,7 +53,7 @@ export function inlineVolumeOf(
     name: csiVolumeName(csi),
     label: inlineLabel,
     isShared: allowsSharing([inlineMode]),
-    source: { inlineVolumeSpec: { csi, accessModes: [inlineMode] } },
+    source: { inlineVolumeSpec: { csi, accessModes: [inlineMode], volumeMode: 'Filesystem' } },
     isInTreePortworx: !!sources.portworxVolume,
   };
 }
