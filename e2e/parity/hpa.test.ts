@@ -1,22 +1,8 @@
 import { expect } from '@jest/globals';
-import {
-  conditionOf,
-  controllerReference,
-  Deployments,
-  Events,
-  HorizontalPodAutoscalers,
-  Pods,
-  ReplicaSets,
-  timestamp,
-} from '@kcm/core';
-import {
-  consistently,
-  eventually,
-  simulateMetrics,
-  type Cluster,
-  type SimulatedMetrics,
-} from '@kcm/envtest';
+import { HorizontalPodAutoscalers } from '@kcm/core';
+import { consistently, simulateMetrics, type SimulatedMetrics } from '@kcm/envtest';
 import { parity } from '../harness/parity.js';
+import { CPU, QUEUE, stageWorkload } from './hpa-workload.fixture.js';
 
 let metrics: SimulatedMetrics;
 
@@ -35,88 +21,8 @@ const { scenario, difference } = parity({
     (metrics = await simulateMetrics(cluster, { customVersions: ['v1beta1'] })),
 });
 
-const labels = { app: 'web' };
-const containers = [{ name: 'app', image: 'x', resources: { requests: { cpu: '100m' } } }];
-const CPU = {
-  type: 'Resource',
-  resource: { name: 'cpu', target: { type: 'Utilization', averageUtilization: 50 } },
-};
-const QUEUE = {
-  type: 'External',
-  external: { metric: { name: 'queue' }, target: { type: 'AverageValue', averageValue: '10' } },
-};
-
-/** A Deployment of two ready pods that no controller runs, so that only the autoscaler changes anything. */
-async function stage({ cluster, namespace }: { cluster: Cluster; namespace: string }, cpu = '50m') {
-  const { client } = cluster;
-  const at = { namespace, name: 'web' };
-  const spec = {
-    replicas: 2,
-    selector: { matchLabels: labels },
-    template: { metadata: { labels }, spec: { containers } },
-  };
-  const deployment = await client.create(Deployments, { metadata: at, spec });
-  await client.patch(Deployments, at, { status: { replicas: 2 } }, { subresource: 'status' });
-  const ownerReferences = [controllerReference(Deployments, deployment)];
-  const replicaSet = await client.create(ReplicaSets, {
-    metadata: { ...at, ownerReferences },
-    spec,
-  });
-  const use = (name: string, cpu: string) =>
-    metrics.setUsage({ namespace, name }, { containers: { app: { cpu } } });
-  const addPod = async (
-    name: string,
-    ownerReferences = [controllerReference(ReplicaSets, replicaSet)],
-  ) => {
-    const metadata = { namespace, name, labels, ownerReferences };
-    const startTime = timestamp(Date.now() - 3_600_000);
-    const conditions = [{ type: 'Ready', status: 'True', lastTransitionTime: startTime }];
-    use(name, cpu);
-    await client.create(Pods, { metadata, spec: { containers } });
-    await client.patch(
-      Pods,
-      metadata,
-      { status: { phase: 'Running', startTime, conditions } },
-      { subresource: 'status' },
-    );
-  };
-  for (const name of ['a', 'b']) await addPod(name);
-  const size = async () => (await client.get(Deployments, at))!.spec!.replicas;
-  return {
-    addPod,
-    size,
-    use: (cpu: string) => ['a', 'b'].forEach((name) => use(name, cpu)),
-    reaches: (replicas: number) => eventually(async () => expect(await size()).toBe(replicas)),
-    autoscale: (more = {}, name = 'web') =>
-      client.create(HorizontalPodAutoscalers, {
-        metadata: { namespace, name },
-        spec: {
-          scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' },
-          maxReplicas: 10,
-          metrics: [CPU],
-          ...more,
-        },
-      }),
-    says: (type: string, expected: Record<string, unknown>, name = 'web') =>
-      cluster.eventually(HorizontalPodAutoscalers, { namespace, name }, (autoscaler) =>
-        expect(conditionOf(autoscaler, type)).toMatchObject(expected),
-      ),
-    records: (reason: string, message: unknown) =>
-      eventually(async () => {
-        const { items } = await client.list(Events, { namespace });
-        expect(items).toContainEqual(
-          expect.objectContaining({
-            reason,
-            message,
-            source: { component: 'horizontal-pod-autoscaler' },
-          }),
-        );
-      }),
-  };
-}
-
 scenario('follows the load up, doubling at most, and down again', async (scene) => {
-  const web = await stage(scene, '400m');
+  const web = await stageWorkload(metrics, scene, '400m');
   await web.autoscale();
   await web.reaches(10);
   const why = 'cpu resource utilization (percentage of request) above target';
@@ -135,7 +41,7 @@ scenario('follows the load up, doubling at most, and down again', async (scene) 
 scenario(
   'leaves a reading within the tolerance alone, and writes no status twice',
   async (scene) => {
-    const web = await stage(scene, '59m');
+    const web = await stageWorkload(metrics, scene, '59m');
     await web.autoscale();
     const { metadata } = await web.says('AbleToScale', { reason: 'ReadyForNewScale' });
     const version = async () =>
@@ -149,7 +55,7 @@ scenario(
 );
 
 scenario('counts its own recent changes against a policy', async (scene) => {
-  const web = await stage(scene, '400m');
+  const web = await stageWorkload(metrics, scene, '400m');
   await web.autoscale({
     behavior: { scaleUp: { policies: [{ type: 'Pods', value: 3, periodSeconds: 1800 }] } },
   });
@@ -160,7 +66,7 @@ scenario('counts its own recent changes against a policy', async (scene) => {
 });
 
 scenario('holds a peak for the stabilization window', async (scene) => {
-  const web = await stage(scene, '100m');
+  const web = await stageWorkload(metrics, scene, '100m');
   await web.autoscale({ behavior: { scaleDown: { stabilizationWindowSeconds: 3600 } } });
   await web.reaches(4);
   web.use('1m');
@@ -169,7 +75,7 @@ scenario('holds a peak for the stabilization window', async (scene) => {
 });
 
 scenario('scales up but not down while one metric fails', async (scene) => {
-  const web = await stage(scene, '1m');
+  const web = await stageWorkload(metrics, scene, '1m');
   await web.autoscale({ metrics: [CPU, QUEUE] });
   const cause = `unable to get external metric ${scene.namespace}/queue/nil: no metrics returned from external metrics API`;
   await web.says('ScalingActive', { status: 'False', reason: 'FailedGetExternalMetric' });
@@ -184,7 +90,7 @@ scenario('scales up but not down while one metric fails', async (scene) => {
 });
 
 scenario('reads version v1beta1 of the custom metrics API', async (scene) => {
-  const web = await stage(scene);
+  const web = await stageWorkload(metrics, scene);
   const { namespace } = scene;
   const metric = { name: 'hits' };
   for (const name of ['a', 'b']) metrics.setCustom({ namespace, name, metric: 'hits' }, '1.5k');
@@ -211,7 +117,7 @@ scenario('reads version v1beta1 of the custom metrics API', async (scene) => {
 });
 
 scenario('brings a size within its bounds before it reads any metric', async (scene) => {
-  const web = await stage(scene);
+  const web = await stageWorkload(metrics, scene);
   await web.autoscale({ minReplicas: 5, metrics: [QUEUE] });
   await web.reaches(5);
   await web.records(
@@ -221,7 +127,7 @@ scenario('brings a size within its bounds before it reads any metric', async (sc
 });
 
 scenario('stops two autoscalers that share pods until one is deleted', async (scene) => {
-  const web = await stage(scene);
+  const web = await stageWorkload(metrics, scene);
   const { namespace } = scene;
   for (const name of ['web', 'other']) await web.autoscale({}, name);
   const either = `${namespace}/(web|other)`;
@@ -258,7 +164,7 @@ for (const [what, scaleTargetRef, cause] of [
   ],
 ] as const) {
   scenario(`reports a target that ${what}`, async (scene) => {
-    const web = await stage(scene);
+    const web = await stageWorkload(metrics, scene);
     await web.autoscale({ scaleTargetRef });
     const message = `the HPA controller was unable to get the target's current scale: ${cause}`;
     await web.says('AbleToScale', { status: 'False', reason: 'FailedGetScale', message });
@@ -269,7 +175,7 @@ for (const [what, scaleTargetRef, cause] of [
 difference(
   'a huge reading scales up, and the status shows the largest number that fits',
   async (scene) => {
-    const web = await stage(scene, '9E');
+    const web = await stageWorkload(metrics, scene, '9E');
     await web.autoscale();
     await web.reaches(10);
     const { status } = await web.says('ScalingLimited', { reason: 'TooManyReplicas' });
@@ -281,7 +187,7 @@ difference(
 );
 
 difference("a pod that is not the target's is named in a warning", async (scene) => {
-  const web = await stage(scene, '100m');
+  const web = await stageWorkload(metrics, scene, '100m');
   await web.addPod('stray', [
     { apiVersion: 'batch/v1', kind: 'Job', name: 'backup', uid: 'u', controller: true },
   ]);
@@ -293,7 +199,7 @@ difference("a pod that is not the target's is named in a warning", async (scene)
 scenario(
   'says that the metrics APIs are not installed',
   async (scene) => {
-    const web = await stage(scene);
+    const web = await stageWorkload(metrics, scene);
     await scene.cluster.kubectl(
       'delete',
       'apiservice',

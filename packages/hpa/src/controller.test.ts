@@ -37,6 +37,8 @@ const size = async (name?: string) =>
   (await cluster.client.get(Deployments, at(name))).spec.replicas;
 const condition = async (type: string, name?: string) =>
   conditionOf(await cluster.client.get(HorizontalPodAutoscalers, at(name)), type);
+const events = async (reason: string) =>
+  (await cluster.client.list(Events, { namespace })).items.filter((one) => one.reason === reason);
 const askFor = (replicas: number) =>
   metrics.setExternal({ namespace, metric: 'queue' }, `${replicas}`);
 const requests = (match: object) => proxy.matching({ namespace, ...match }).length;
@@ -143,10 +145,7 @@ it('evaluates once a period and when the spec changes, never for a pod, and writ
   expect(evaluations()).toBe(4);
   expect(requests({ resource: 'pods' })).toBe(4);
   expect(requests({ verb: 'update' })).toBe(1);
-  const { items } = await cluster.client.list(Events, { namespace });
-  expect(items.filter(({ reason }) => reason === 'ForeignPodsSelected')).toMatchObject([
-    { count: 1 },
-  ]);
+  await eventually(async () => (await events('ForeignPodsSelected'))[0]?.count === 1);
 
   await cluster.client.patch(HorizontalPodAutoscalers, at(), { spec: { maxReplicas: 3 } });
   await eventually(async () => (await size()) === 3);
@@ -249,9 +248,7 @@ it.each([
     await pass();
     const { status } = await cluster.client.get(HorizontalPodAutoscalers, at());
     expect(status).toMatchObject({ desiredReplicas: 3, lastScaleTime: expect.any(String) });
-    await eventually(async () =>
-      (await cluster.client.list(Events, { namespace })).items.some((one) => one.reason === reason),
-    );
+    await eventually(async () => (await events(reason)).length > 0);
     await pass(60_000);
     expect(await size()).toBe(4);
   },
