@@ -132,7 +132,18 @@ it("runs that image as the pod would, with the pod's token alone, and nothing is
       async () => (await fetchFrom(port, '/metrics', loginIn(kubeconfig))).code === 200,
     );
   }
-  await dismantle(cluster, await populate(cluster));
+  const namespace = await populate(cluster);
+  for (const [kind, name, controller] of [
+    ['hpa', 'web', 'horizontal-pod-autoscaler'],
+    ['pv', namespace, 'persistentvolume-attach-detach'],
+    ['pvc', namespace, 'persistentvolume-attach-detach'],
+    ['ns', namespace, 'namespace'],
+  ]) {
+    const path = `/debug/explain?${new URLSearchParams({ kind, name, namespace })}`;
+    const { body } = await fetchFrom(port, path, loginIn(cluster.kubeconfig));
+    expect(JSON.parse(body).text).toContain(`  ${controller}-controller decided`);
+  }
+  await dismantle(cluster, namespace);
   child.kill();
   expect(await once(child, 'close')).toEqual([0, null]);
   expect(await refusals()).toEqual([]);

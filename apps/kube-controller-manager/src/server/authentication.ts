@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { unescape } from 'node:querystring';
-import type { TLSSocket } from 'node:tls';
+import { TLSSocket } from 'node:tls';
 import type { Client, Model } from '@kcm/core';
 import { clientCertificate } from './client-certificate.js';
 import { Reviews } from './reviews.js';
@@ -25,7 +25,8 @@ export class Authenticator {
 
   /** Resolves to `undefined` if credentials were shown and none is good. With none, the user is anonymous. */
   async identify(request: IncomingMessage): Promise<User | undefined> {
-    const certificate = clientCertificate(request.socket as TLSSocket, Date.now());
+    const { socket } = request;
+    const certificate = socket instanceof TLSSocket && clientCertificate(socket, Date.now());
     const { proxy, clients } = this.trust;
     let isRefused = false;
     if (certificate && proxy) {

@@ -82,7 +82,9 @@ export class Trust {
         }
         last = data;
       } catch (error) {
-        refusals = error instanceof ApiError && error.code < 500 ? refusals + 1 : 0;
+        const isRefusal =
+          error instanceof ConfigError || (error instanceof ApiError && error.code < 500);
+        refusals = isRefusal ? refusals + 1 : 0;
         const problem = `cannot read the cluster's client authorities: ${messageOf(error)}`;
         if (refusals === MOST_REFUSALS && !last && !this.flags.tolerateLookupFailure) {
           const cure = 'bind the role extension-apiserver-authentication-reader in kube-system';
