@@ -195,7 +195,7 @@ rules:
     verbs: [ list, watch ]
   - apiGroups: [ storage.k8s.io ]
     resources: [ volumeattachments ]
-    verbs: [ create, delete, list, watch ]
+    verbs: [ create, delete, get, list, watch ]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
