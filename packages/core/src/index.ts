@@ -43,69 +43,105 @@ export {
 export { conditionOf, isFinished, isReady } from './api/conditions.js';
 export { keyOf, parseKey } from './api/keys.js';
 export type {
+  BaseMeta,
   Draft,
   KubeObject,
   Model,
   ObjectMeta,
   ObjectName,
   OwnerReference,
+  ProjectionMark,
   Whole,
   WholeObject,
 } from './api/model.js';
 export { controllerOf, controllerReference, isTerminating } from './api/owners.js';
+export type { FieldPath, Projected } from './api/projection.js';
 export { Quantity } from './api/quantity.js';
 export {
   defineResource,
   groupOf,
   type ObjectOf,
   type Resource,
+  type ResourceNames,
   type View,
 } from './api/resource.js';
-export {
-  isEmptySelector,
-  matchesSelector,
-  type Labels,
-  type LabelSelector,
-} from './api/selector.js';
+export { matchesSelector, type Labels, type LabelSelector } from './api/selector.js';
 export { formatSelector, parseSelector } from './api/selector-text.js';
+export type { Shape } from './api/shape.js';
 export { deepEqual, isRecord, own } from './api/values.js';
 
-export type { Client } from './client/client.js';
+export type { Client, DeleteOptions, PatchOptions, WriteVerb } from './client/client.js';
 export { connect, type ConnectedClient, type ConnectOptions } from './client/connect.js';
-export { preferredResources, type DiscoveredResource, type Discovery } from './client/discovery.js';
+export {
+  preferredResources,
+  type DiscoveredResource,
+  type Discovery,
+  type GroupVersion,
+} from './client/discovery.js';
+export type { DiscoveryCache } from './client/discovery-cache.js';
 export { ApiError, isAbsent, isOutcomeUnknown, loggable, refusedFor } from './client/errors.js';
-export { isAddressable } from './client/paths.js';
-export type { Reader } from './client/reader.js';
+export { isAddressable, type Query } from './client/paths.js';
+export type { RateLimit } from './client/rate-limiter.js';
+export type { ListEnd, ListOptions, Reader, Target } from './client/reader.js';
+export type { RequestPolicy, RestRequest } from './client/rest.js';
 export { shareReads } from './client/share-reads.js';
+export type { WatchEvent, WatchOptions } from './client/watch.js';
 export { stringifyJson } from './codec/json.js';
-export { readTextFile } from './transport/cluster-config.js';
+export type { ContentType } from './codec/negotiation.js';
+export {
+  readTextFile,
+  type ClusterConfig,
+  type ExecConfig,
+  type Material,
+  type UserConfig,
+} from './transport/cluster-config.js';
 export { ConfigError } from './transport/errors.js';
-export { loadKubeconfig, type Kubeconfig } from './transport/kubeconfig.js';
+export { loadKubeconfig, type Kubeconfig, type KubeconfigOptions } from './transport/kubeconfig.js';
 
-export { createLogger, printable, type Logger } from './telemetry/logger.js';
+export { createLogger, printable, type Logger, type LoggerOptions } from './telemetry/logger.js';
 export { messageOf } from './telemetry/message-of.js';
-export type { Metrics } from './telemetry/metrics.js';
-export { backoffMs } from './time/backoff.js';
+export type { Metrics, MetricSpec } from './telemetry/metrics.js';
+export { backoffMs, type Backoff } from './time/backoff.js';
 export { systemClock, type Clock } from './time/clock.js';
 export { formatDuration, parseDuration } from './time/duration.js';
 export { childOf, onAbort, pause } from './time/signals.js';
 export { forEachSliced } from './time/time-slice.js';
 export { timestamp } from './time/timestamp.js';
 
-export { indexed, named, type Cache, type Index, type Lookup } from './cache/cache.js';
-export type { Api } from './controller/api.js';
+export {
+  indexed,
+  named,
+  type Cache,
+  type Index,
+  type IndexedView,
+  type Listener,
+  type Lookup,
+} from './cache/cache.js';
+export type { Api, Precondition } from './controller/api.js';
 export { inParallel, slowStart } from './controller/batches.js';
-export { claim } from './controller/claim.js';
-export { defineCustomController, type Controller } from './controller/controller.js';
-export { defineController } from './controller/define-controller.js';
+export { claim, type Claim } from './controller/claim.js';
+export {
+  defineCustomController,
+  type Controller,
+  type ControllerIdentity,
+  type CustomControllerSpec,
+} from './controller/controller.js';
+export { defineController, type ControllerSpec } from './controller/define-controller.js';
 export type { EventRecorder } from './controller/event-recorder.js';
 export type { DebugPage, Explanation, Problem } from './controller/explanation.js';
 export { addFinalizer, hasFinalizer, removeFinalizer } from './controller/finalizers.js';
-export { byController, byLabel, byNode, SelectorIndex, withLabels } from './controller/indexes.js';
-export { option, type Option, type ValuesOf } from './controller/options.js';
+export {
+  byController,
+  byLabel,
+  byNode,
+  SelectorIndex,
+  withLabels,
+  type Labelled,
+} from './controller/indexes.js';
+export { option, type Option, type Options, type ValuesOf } from './controller/options.js';
 export { allow, anything, subresource, type Permission } from './controller/permissions.js';
 export type { PlannedWrite } from './controller/planned-write.js';
-export type { Outcome, Pass, Queue } from './controller/reconciler.js';
+export type { Outcome, Pass, Queue, QueueSpec } from './controller/reconciler.js';
 export {
   adoptable,
   controllerIn,
@@ -113,9 +149,11 @@ export {
   referenced,
   referring,
   selected,
+  type Relation,
+  type Selecting,
 } from './controller/relations.js';
 export { StatusPacer, StatusTurns } from './controller/status-pacer.js';
-export type { CachesOf, Term } from './controller/term.js';
+export type { CachesOf, Term, Watches } from './controller/term.js';
 
-export type { ManagerOptions } from './manager/manager-options.js';
+export type { ElectionOptions, ManagerOptions } from './manager/manager-options.js';
 export { Manager, runControllers, type ManagerStatus } from './manager/manager.js';

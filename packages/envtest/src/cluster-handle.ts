@@ -62,6 +62,7 @@ export class ClusterHandle implements AsyncDisposable {
   readonly #cleanups: (() => unknown)[] = [];
   #stopping?: Promise<void>;
 
+  /** @internal Use `startCluster` or `sharedCluster`. */
   constructor(
     address: Address,
     /** Acts as the admin. */

@@ -3,7 +3,9 @@ export { findBinaries, type Binaries, type FindOptions } from './binaries/find.j
 export type { SearchOptions } from './binaries/search.js';
 export { startCluster, type Cluster, type ClusterOptions, type EtcdSnapshot } from './cluster.js';
 export type { ClusterHandle, User } from './cluster-handle.js';
+export type { ApiserverOptions } from './control-plane/apiserver-flags.js';
 export type { AuditedRequest } from './control-plane/audit.js';
+export type { KeyPair } from './control-plane/pki.js';
 export { consistently, eventually, type EventuallyOptions } from './eventually.js';
 export type { ManifestSource } from './manifests/read.js';
 export type { FaultProxy } from './proxy/fault-proxy.js';
@@ -15,6 +17,8 @@ export type { SimulatedNodes } from './nodes/simulated-nodes.js';
 export type { SimulatedPod } from './nodes/views.js';
 export type { Running } from './run.js';
 export { shareCluster, sharedCluster, type JestGlobal } from './shared/shared-cluster.js';
+export type { BoundClaimOptions } from './storage/bound-claim.js';
+export type { StorageMatch, StorageOperation } from './storage/hindrances.js';
 export { simulateStorage, type SimulatedStorage, type StorageOptions } from './storage/storage.js';
 export { LOAD_ANNOTATION } from './metrics/load.js';
 export type { CustomSeries, ExternalSeries, PodUsage } from './metrics/readings.js';

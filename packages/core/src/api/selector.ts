@@ -16,10 +16,6 @@ export function matchesSelector(
   return matchExpressions?.every((term) => satisfies(term, own(labels, term.key))) ?? true;
 }
 
-export function isEmptySelector({ matchLabels, matchExpressions }: LabelSelector): boolean {
-  return Object.keys(matchLabels ?? {}).length === 0 && !matchExpressions?.length;
-}
-
 function satisfies({ operator, values = [] }: Requirement, value: string | undefined): boolean {
   switch (operator) {
     case 'In':

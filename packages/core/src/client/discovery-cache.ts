@@ -11,6 +11,7 @@ export class DiscoveryCache {
   #last?: Reading;
   #next?: Promise<Discovery>;
 
+  /** @internal */
   constructor(
     private readonly discover: () => Promise<Discovery>,
     private readonly clock: Clock,

@@ -42,8 +42,11 @@ export interface ClientPolicy extends RequestPolicy {
 
 /** Live reads. Each goes to the apiserver, and none is answered from a stale copy. */
 export class Reader {
+  /** @internal */
   constructor(
+    /** @internal */
     protected readonly rest: Rest,
+    /** @internal */
     protected readonly policy: ClientPolicy = {},
   ) {}
 
