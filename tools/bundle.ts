@@ -1,12 +1,14 @@
 // Bundles the manager and its dependencies into apps/kube-controller-manager/dist.
-import { rm } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
+import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { licencesOf } from './licences.js';
 
 const app = new URL('../apps/kube-controller-manager/', import.meta.url);
 
 await rm(new URL('dist', app), { recursive: true, force: true });
-await build({
+const { metafile } = await build({
   absWorkingDir: fileURLToPath(app),
   entryPoints: ['src/main.ts'],
   outdir: 'dist',
@@ -21,4 +23,8 @@ await build({
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
   },
   logLevel: 'warning',
+  metafile: true,
 });
+
+const bundled = Object.keys(metafile.inputs).map((path) => resolve(fileURLToPath(app), path));
+await writeFile(new URL('dist/LICENSES.txt', app), licencesOf(bundled));

@@ -1,0 +1,27 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+
+interface Manifest {
+  readonly name: string;
+  readonly exports: Readonly<Record<string, Readonly<Record<'@kcm/source' | 'types', string>>>>;
+  readonly dependencies?: Readonly<Record<string, string>>;
+  readonly peerDependencies?: Readonly<Record<string, string>>;
+}
+
+/** A package in packages/. */
+export interface Library extends Manifest {
+  readonly directory: string;
+}
+
+export function libraries(): Library[] {
+  return readdirSync(join(ROOT, 'packages'), { withFileTypes: true })
+    .filter((entry) => entry.isDirectory())
+    .map(({ name }) => {
+      const directory = join(ROOT, 'packages', name);
+      const manifest = readFileSync(join(directory, 'package.json'), 'utf8');
+      return { ...(JSON.parse(manifest) as Manifest), directory };
+    });
+}
