@@ -1,0 +1,1 @@
+export { scaffoldedThingController } from './controller.js';
