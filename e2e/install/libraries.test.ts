@@ -58,7 +58,7 @@ describe.each(NAMES)('the tarball of @kcm/%s', (name) => {
       ...Object.values(exports).flatMap(Object.values),
       ...files
         .filter((file) => file.endsWith('.map'))
-        .map((map) => join(dirname(map), readJson(installed, map).sources[0])),
+        .flatMap((map) => readJson(installed, map).sources.map((to) => join(dirname(map), to))),
     ];
     expect(wanted.filter((file) => !existsSync(join(installed, file)))).toEqual([]);
     expect(files.filter((file) => /\.(test|fixture)\./.test(file))).toEqual([]);
