@@ -18,6 +18,8 @@ const { metafile } = await build({
   platform: 'node',
   target: 'node20',
   conditions: ['@kcm/source'],
+  // npm gives each workspace a copy, as a tool's older one is hoisted. An alias takes the app's.
+  alias: { 'lru-cache': 'lru-cache' },
   // CommonJS dependencies load Node's own modules with `require`.
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
