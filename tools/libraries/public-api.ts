@@ -79,9 +79,9 @@ function isExportedType(statement: ts.Statement): boolean {
 }
 
 function nameOf(statement: ts.Statement): string {
-  const [node] = ts.isVariableStatement(statement)
-    ? statement.declarationList.declarations
-    : [statement as ts.DeclarationStatement];
+  const node = ts.isVariableStatement(statement)
+    ? statement.declarationList.declarations[0]
+    : (statement as ts.DeclarationStatement);
   return node?.name?.getText() ?? '';
 }
 
