@@ -148,6 +148,7 @@ export class Informer<T extends KubeObject = KubeObject> {
     const current = event.type === 'DELETED' ? undefined : this.#prepared(event.object, previous);
     if (current) this.#store.set(current, !agree(this.#content, current, previous));
     else this.#store.delete(metadata);
+    this.#sharing.fitTo(this.#store.size);
     this.#landmark = this.#cursor = metadata.resourceVersion;
     this.audience.teller()(current, previous);
     if (!this.#waiters.isEmpty) this.#waiters.sawEvent(keyOf(metadata));

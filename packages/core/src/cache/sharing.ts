@@ -4,6 +4,8 @@ import { deepEqual, isRecord } from '../api/values.js';
 
 const MOST_VALUES = 10_000;
 const MOST_CHARACTERS = 2 ** 20;
+const VALUES_PER_OBJECT = 4;
+const SPARE_VALUES = 100;
 const UNIQUE_FIELDS = new Set(['name', 'uid', 'resourceVersion', 'podIP', 'podIPs']);
 
 /**
@@ -25,6 +27,12 @@ export class Sharing {
         return UNIQUE_FIELDS.has(name) ? value : this.#intern(value);
       }),
     ) as T;
+  }
+
+  /** Most values come once, and would otherwise be held long after their objects have gone. */
+  fitTo(objectCount: number): void {
+    const most = SPARE_VALUES + VALUES_PER_OBJECT * objectCount;
+    while (this.#recent.size > most) this.#recent.pop();
   }
 
   #shareFields(

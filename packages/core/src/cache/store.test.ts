@@ -88,3 +88,16 @@ it('announces each object once to a follower, though changes overtake the announ
     ['b', 2, undefined],
   ]);
 });
+
+it('holds shared values in proportion to the objects, and lets go of the least used', () => {
+  const sharing = new Sharing();
+  const labelsOf = (app) =>
+    sharing.share({ metadata: { labels: { app } } }, undefined).metadata.labels;
+  const [busy, idle] = [labelsOf('busy'), labelsOf('idle')];
+  for (let passing = 0; passing < 200; passing++) {
+    labelsOf(`passing-${passing}`);
+    sharing.fitTo(1);
+    expect(labelsOf('busy')).toBe(busy);
+  }
+  expect(labelsOf('idle')).not.toBe(idle);
+});
