@@ -46,6 +46,7 @@ function startWorkers(term: Term, kinds: Kinds, workers: number): Nominator {
     workers,
     // A webhook that hangs does so for some kinds in some namespaces.
     laneOf: (key) => key.slice(0, key.lastIndexOf('/')),
+    isGone: (key) => !graph.get(key),
     reconcile: (key, pass) => collector.reconcile(key, pass),
   });
   const orphanings = term.queue({

@@ -1,4 +1,3 @@
-import { LRUCache } from 'lru-cache';
 import { parseKey } from '../api/keys.js';
 import type { View } from '../api/resource.js';
 import { loggable, refusedFor } from '../client/errors.js';
@@ -11,13 +10,13 @@ import { backoffMs } from '../time/backoff.js';
 import type { Clock } from '../time/clock.js';
 import { NetworkError } from '../transport/errors.js';
 import { Api, type ApiContext } from './api.js';
+import { Decisions } from './decisions.js';
 import type { Explanation } from './explanation.js';
 import { Journal } from './journal.js';
 
 const FIRST_BACKOFF_MS = 5;
 const MAX_BACKOFF_MS = 60_000;
 const WORKERS = 5;
-const MOST_DECISIONS = 10_000;
 const MOST_NOTES = 20;
 
 /** Return nothing when done, `requeueAfterMs` to be called again by then, and throw for back-off. */
@@ -42,6 +41,8 @@ export interface QueueSpec {
   readonly maxBackoffMs?: number;
   /** Set it if the keys are `keyOf` objects of this kind, and `explain` finds them. */
   readonly for?: View;
+  /** Lets `explain` forget a key. Default: whether the cache of `for` lacks it. */
+  readonly isGone?: (key: string) => boolean;
   /** Groups keys whose requests may hang together, so that they hold up no others. Default: the namespace. */
   readonly laneOf?: (key: string) => string;
   readonly reconcile: (key: string, pass: Pass) => Promise<Outcome> | Outcome;
@@ -64,8 +65,6 @@ export interface ReconcilerContext extends ApiContext {
   readonly signal: AbortSignal;
 }
 
-type Decision = Pick<Explanation, 'decidedAt' | 'notes' | 'writes' | 'writeCount' | 'error'>;
-
 /** Runs the reconciles of one queue, and deals with what each returns or throws. */
 export class Reconciler implements Queue {
   readonly workers: Workers;
@@ -73,10 +72,7 @@ export class Reconciler implements Queue {
   /** When each running reconcile last called the API. */
   readonly #activeAt = new Map<string, number>();
   readonly #parked = new Set<string>();
-  readonly #decisions = new LRUCache<string, Decision>({
-    maxSize: MOST_DECISIONS,
-    sizeCalculation: () => 1,
-  });
+  readonly #decisions = new Decisions((key) => this.#isGone(key));
 
   constructor(
     readonly spec: QueueSpec,
@@ -118,7 +114,7 @@ export class Reconciler implements Queue {
       state,
       dueInMs: queue.dueInMs(key),
       failures: this.#failures.get(key) ?? 0,
-      ...(this.#decisions.peek(key) ?? { notes: [], writes: [], writeCount: 0 }),
+      ...(this.#decisions.get(key) ?? { notes: [], writes: [], writeCount: 0 }),
     };
   }
 
@@ -126,6 +122,14 @@ export class Reconciler implements Queue {
   silentFor(durationMs: number): string[] {
     const since = this.context.clock.monotonic() - durationMs;
     return [...this.#activeAt].flatMap(([key, at]) => (at <= since ? [key] : []));
+  }
+
+  #isGone(key: string): boolean {
+    const { for: view, isGone } = this.spec;
+    if (this.workers.queue.dueInMs(key) !== undefined) return false;
+    if (isGone) return isGone(key);
+    const informer = view && this.context.informerFor(view);
+    return informer !== undefined && !informer.store.get(parseKey(key));
   }
 
   async #work(key: string, onStall: () => void): Promise<Finish> {
