@@ -86,9 +86,9 @@ function poller(term: Term, kinds: Kinds): () => Promise<void> {
       const unlisted = kinds.failing().map(({ problem }) => problem);
       const current = term.signal.aborted ? [] : [...problems(), ...unlisted];
       if (current.length > 0) errors.inc();
-      for (const problem of current.filter((one) => !logged.includes(one))) {
-        term.logger.warn({ problem }, 'Some objects cannot be collected');
-      }
+      // One line, since after an outage every kind has the same problem for a moment.
+      const problem = current.filter((one) => !logged.includes(one)).join('; ');
+      if (problem) term.logger.warn({ problem }, 'Some objects cannot be collected');
       logged = current;
     }
   };
