@@ -19,13 +19,16 @@ export interface ManagerProcessOptions {
   readonly flags?: readonly string[];
   /** Default: that of system:kube-controller-manager. */
   readonly kubeconfig?: string;
+  /** What Node is given before the flags. Default: `PROGRAM` alone. */
+  readonly nodeArguments?: readonly string[];
 }
 
 /** Starts the built program, or Go's, with each controller under its built-in role. */
 export function startManager(cluster: Cluster, options: ManagerProcessOptions) {
   const { implementation = 'ours', controllers, kubeconfig = cluster.managerKubeconfig } = options;
+  const { nodeArguments = [PROGRAM] } = options;
   const [command, ...prefix] =
-    implementation === 'go' ? goCommand(cluster) : [process.execPath, PROGRAM];
+    implementation === 'go' ? goCommand(cluster) : [process.execPath, ...nodeArguments];
   const flags = [
     `--kubeconfig=${kubeconfig}`,
     `--controllers=${controllers.join(',')}`,

@@ -1,0 +1,17 @@
+/** How far each measure may rise and still count as flat. */
+const SLACK = { heapKiB: 2048, sockets: 1, timers: 15, promises: 300 };
+
+export type Sample = Record<keyof typeof SLACK, number>;
+
+/** Compares the medians of the second and last quarters. The first is for warming up. */
+export function growthIn(samples: readonly Sample[]) {
+  const quarter = Math.floor(samples.length / 4);
+  if (quarter === 0) throw new Error(`${samples.length} samples are too few to show a trend`);
+  return (Object.keys(SLACK) as (keyof Sample)[]).map((measure) => {
+    const median = (part: readonly Sample[]) =>
+      part.map((sample) => sample[measure]).sort((a, b) => a - b)[part.length >> 1]!;
+    const early = median(samples.slice(quarter, 2 * quarter));
+    const late = median(samples.slice(-quarter));
+    return { measure, early, late, isFlat: late - early <= SLACK[measure] };
+  });
+}

@@ -1,0 +1,90 @@
+import { describe, expect, it } from '@jest/globals';
+import { workLeft } from './convergence.js';
+import { Promises } from './promises.js';
+
+const object = (kind, name, owner?, { metadata, ...rest } = {}) => ({
+  kind,
+  metadata: { name, uid: name, ownerReferences: owner ? [{ uid: owner }] : [], ...metadata },
+  ...rest,
+});
+const sized = (replicas, generation, observedGeneration) => ({
+  metadata: { generation },
+  spec: { replicas, strategy: { rollingUpdate: { maxSurge: 1, maxUnavailable: 1 } } },
+  status: { observedGeneration },
+});
+const deployment = (replicas, name = 'web') =>
+  object('Deployment', name, '', sized(replicas, 1, 1));
+const set = (name, replicas, generation = 1, observed = generation) =>
+  object('ReplicaSet', name, 'web', sized(replicas, generation, observed));
+const pod = (name, { status = 'True', app = 'web' } = {}) =>
+  object('Pod', name, 'set', {
+    metadata: { labels: { app } },
+    status: { conditions: [{ type: 'Ready', status }] },
+  });
+const slice = (name, ...pods) =>
+  object('EndpointSlice', name, 'service', {
+    endpoints: pods.map((uid) => ({ conditions: { ready: true }, targetRef: { uid } })),
+  });
+const attachment = (name) =>
+  object('VolumeAttachment', name, '', { spec: { source: { persistentVolumeName: 'disk' } } });
+const node = (name) =>
+  object('Node', name, '', { status: { volumesAttached: [{ name: 'disk' }] } });
+const secret = (...finalizers) => object('Secret', 'owner', '', { metadata: { finalizers } });
+const dependent = object('ConfigMap', 'dependent', 'owner');
+const served = [set('set', 1), pod('a'), object('Service', 'service'), slice('one', 'a')];
+const steady = [deployment(2, 'steady'), set('set', 2), pod('a', { app: 'steady' })];
+
+/** Each write is an object, or the name of one to remove. Users delete the pod `lost`. */
+function play(writes) {
+  const promises = new Promises(new Set(['lost']));
+  const broken = writes.flatMap((write) => {
+    const after = typeof write === 'string' ? undefined : write;
+    const before = promises.world.get(after?.metadata.uid ?? write);
+    return promises.judge({ before, after, object: after ?? before });
+  });
+  return { world: promises.world, broken: broken.map(({ promise }) => promise) };
+}
+
+describe('the observer', () => {
+  it.each([
+    ['a dependent deleted before its owner', 'owner', [secret(), dependent, 'dependent']],
+    ['an orphan deleted', 'owner', [secret('orphan'), dependent, 'owner', 'dependent']],
+    ['a needed pod deleted', 'owner', [set('set', 1), pod('a'), 'a']],
+    ['a second pod for one replica', 'twice', [set('set', 1), pod('a'), pod('b')]],
+    ['a pod for a size known to be past', 'twice', [set('set', 1), set('set', 0, 2), pod('a')]],
+    ['a surge too far', 'rollout', [deployment(2), set('old', 2), set('new', 2)]],
+    ['too few available', 'rollout', [...steady, pod('a', { app: 'steady', status: 'False' })]],
+    ['two attachments', 'volume', [attachment('a'), attachment('b')]],
+    ['two nodes that list a volume', 'volume', [node('a'), node('b')]],
+    ['an endpoint removed before it is moved', 'endpoint', [...served, slice('one')]],
+  ])('objects to %s', (_, promise, writes) => {
+    expect(play(writes).broken).toEqual([promise]);
+  });
+
+  it.each([
+    ['a dependent deleted after its owner', [secret(), dependent, 'owner', 'dependent']],
+    ['a foreground deletion', [secret('foregroundDeletion'), dependent, 'dependent']],
+    ['a pod for a size that a cache may hold', [set('set', 1), set('set', 0, 2, 1), pod('a')]],
+    [
+      'a scale-down that has not heard of a loss',
+      [set('set', 2), pod('a'), pod('lost'), set('set', 1, 2), 'lost', 'a'],
+    ],
+    ['a full surge', [deployment(2), set('old', 2), set('new', 1)]],
+    ['a volume that moves', [attachment('a'), 'a', attachment('b')]],
+    ['an endpoint that moves', [...served, slice('two', 'a'), 'one']],
+    [
+      'a late report of unreadiness',
+      [...served, pod('a', { status: 'False' }), pod('a'), slice('one')],
+    ],
+  ])('accepts %s', (_, writes) => {
+    expect(play(writes).broken).toEqual([]);
+  });
+
+  it.each([
+    ['has outlived its owner', [dependent]],
+    ['wants 2 pods and has 0', [deployment(2)]],
+    ['needs 0 volumes', [node('a')]],
+  ])('sees no convergence while something %s', (problem, writes) => {
+    expect(workLeft(play(writes).world)).toEqual([expect.stringContaining(problem)]);
+  });
+});

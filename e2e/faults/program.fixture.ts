@@ -1,0 +1,27 @@
+import { Pods } from '@kcm/core';
+import { eventually, type Cluster } from '@kcm/envtest';
+import { deploymentOf } from '../chaos/manifests.js';
+import { startManager, type ManagerProcessOptions } from '../harness/manager-process.js';
+
+/** Starts the built program with every controller, for as long as the cluster lasts. */
+export function runProgram(cluster: Cluster, options: Partial<ManagerProcessOptions> = {}) {
+  const manager = startManager(cluster, { controllers: ['*'], ...options });
+  cluster.defer(() => manager.stop('SIGKILL'));
+  return manager;
+}
+
+export function deploy(cluster: Cluster, namespace: string, name: string, replicas = 1) {
+  const app = { name, replicas, version: 1, port: 80, maxSurge: 1, maxUnavailable: 0 };
+  return cluster.apply(deploymentOf(app), { namespace });
+}
+
+export async function countPods(cluster: Cluster, namespace: string) {
+  return (await cluster.client.list(Pods, { namespace })).items.length;
+}
+
+/** Resolves when a new Deployment in a new namespace has its pod. */
+export async function deployAndAwait(cluster: Cluster) {
+  const namespace = await cluster.namespace();
+  await deploy(cluster, namespace, 'web');
+  await eventually(async () => (await countPods(cluster, namespace)) === 1);
+}

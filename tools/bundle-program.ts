@@ -1,0 +1,34 @@
+import { rm, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build, type Plugin } from 'esbuild';
+import { licencesOf } from './licences.js';
+
+export const APP = fileURLToPath(new URL('../apps/kube-controller-manager/', import.meta.url));
+
+/** Replaces the folder `outdir` with a bundle of the manager and its dependencies. */
+export async function bundleProgram(outdir: string, plugins: Plugin[] = []): Promise<void> {
+  await rm(outdir, { recursive: true, force: true });
+  const { metafile } = await build({
+    absWorkingDir: APP,
+    entryPoints: ['src/main.ts'],
+    outdir,
+    plugins,
+    bundle: true,
+    splitting: true,
+    format: 'esm',
+    platform: 'node',
+    target: 'node20',
+    conditions: ['@kcm/source'],
+    // npm gives each workspace a copy, as a tool's older one is hoisted. An alias takes the app's.
+    alias: { 'lru-cache': 'lru-cache' },
+    // CommonJS dependencies load Node's own modules with `require`.
+    banner: {
+      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+    },
+    logLevel: 'warning',
+    metafile: true,
+  });
+  const bundled = Object.keys(metafile.inputs).map((path) => resolve(APP, path));
+  await writeFile(join(outdir, 'LICENSES.txt'), licencesOf(bundled));
+}
