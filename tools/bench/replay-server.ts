@@ -116,6 +116,7 @@ export class ReplayServer {
       accept,
       authorization: `Bearer ${this.token}`,
       'content-type': 'application/json',
+      'content-length': body?.length ?? 0,
     };
     return new Promise((resolve, reject) => {
       request(server, { method, path, headers, ca: tls.ca }, resolve).on('error', reject).end(body);

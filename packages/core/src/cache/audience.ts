@@ -45,11 +45,16 @@ export class Audience<T extends KubeObject> {
     });
   }
 
-  /** A listener that tells those who are members now. Later ones find the change in the store. */
-  teller(): Listener<T> {
+  /**
+   * Tells those who are members now; later ones find the change in the store. `isNews` is false when
+   * only the version has changed.
+   */
+  teller(): (current: T | undefined, previous: T | undefined, isNews?: boolean) => void {
     const members = this.#members;
-    return (current, previous) => {
-      for (const member of members) this.#tell(member, current, previous);
+    return (current, previous, isNews = true) => {
+      for (const member of members) {
+        if (isNews || member.unannounced.size > 0) this.#tell(member, current, previous);
+      }
     };
   }
 

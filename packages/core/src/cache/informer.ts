@@ -146,11 +146,12 @@ export class Informer<T extends KubeObject = KubeObject> {
     const { metadata } = event.object;
     const previous = this.#store.get(metadata);
     const current = event.type === 'DELETED' ? undefined : this.#prepared(event.object, previous);
-    if (current) this.#store.set(current, !agree(this.#content, current, previous));
+    const isNews = !agree(this.#content, current, previous);
+    if (current) this.#store.set(current, isNews);
     else this.#store.delete(metadata);
-    this.#sharing.fitTo(this.#store.size);
+    if (!current) this.#sharing.forget(event.object);
     this.#landmark = this.#cursor = metadata.resourceVersion;
-    this.audience.teller()(current, previous);
+    this.audience.teller()(current, previous, isNews);
     if (!this.#waiters.isEmpty) this.#waiters.sawEvent(keyOf(metadata));
   }
 

@@ -1,72 +1,71 @@
 import { LRUCache } from 'lru-cache';
 import type { KubeObject } from '../api/model.js';
-import { deepEqual, isRecord } from '../api/values.js';
+import { controllerOf } from '../api/owners.js';
 
-const MOST_VALUES = 10_000;
-const MOST_CHARACTERS = 2 ** 20;
-const VALUES_PER_OBJECT = 4;
-const SPARE_VALUES = 100;
-const UNIQUE_FIELDS = new Set(['name', 'uid', 'resourceVersion', 'podIP', 'podIPs']);
+const MOST_OWNERS = 256;
+/** No built-in kind is this deep, and a custom one may be deeper than the stack. */
+const MOST_DEPTH = 32;
+
+type Container = Record<string | number, unknown>;
 
 /**
- * Makes equal values one value. An object takes what it has in common with its last version from
- * that, and other fields such as `metadata.labels` from a recent sibling.
+ * Makes equal values one value. An object takes whatever it has in common with its last version
+ * from that, and the rest from a sibling. Listeners can then tell what changed by identity.
  */
 export class Sharing {
-  readonly #recent = new LRUCache<string, object | string>({
-    maxSize: MOST_CHARACTERS,
-    sizeCalculation: (_value, key) =>
-      Math.max(key.length, Math.ceil(MOST_CHARACTERS / MOST_VALUES)),
-  });
+  readonly #lastOfOwner = new LRUCache<string, KubeObject>({ max: MOST_OWNERS });
+  #last?: KubeObject;
 
   /** Edits `fresh`, which nothing else may hold yet. Returns `previous` if the two are equal. */
   share<T extends KubeObject>(fresh: T, previous: T | undefined): T {
-    return this.#shareFields(fresh, previous, (section, before) =>
-      this.#shareFields(section, before, (value, last, name) => {
-        if (deepEqual(value, last)) return last;
-        return UNIQUE_FIELDS.has(name) ? value : this.#intern(value);
-      }),
-    ) as T;
+    const owner = previous ? undefined : controllerOf(fresh)?.uid;
+    const sibling = (owner && this.#lastOfOwner.get(owner)) ?? this.#last;
+    const shared = reuse(fresh, previous ?? sibling, sibling, 0) as T;
+    if (owner) this.#lastOfOwner.set(owner, shared);
+    return (this.#last = shared);
   }
 
-  /** Most values come once, and would otherwise be held long after their objects have gone. */
-  fitTo(objectCount: number): void {
-    const most = SPARE_VALUES + VALUES_PER_OBJECT * objectCount;
-    while (this.#recent.size > most) this.#recent.pop();
-  }
-
-  #shareFields(
-    fresh: unknown,
-    previous: unknown,
-    shareField: (value: unknown, last: unknown, name: string) => unknown,
-  ): unknown {
-    if (!isRecord(fresh)) return deepEqual(fresh, previous) ? previous : fresh;
-    const before = isRecord(previous) ? previous : undefined;
-    const names = Object.keys(fresh);
-    let same = before !== undefined && names.length === Object.keys(before).length;
-    for (const name of names) {
-      const last = before && Object.hasOwn(before, name) ? before[name] : undefined;
-      fresh[name] = shareField(fresh[name], last, name);
-      same &&= fresh[name] === last;
-    }
-    return same ? before : fresh;
-  }
-
-  #intern(value: unknown): unknown {
-    if (value === null || (typeof value !== 'object' && typeof value !== 'string')) return value;
-    const key = keyFor(value);
-    if (key === undefined) return value;
-    const known = this.#recent.get(key);
-    if (known === undefined) this.#recent.set(key, value);
-    return known ?? value;
+  /** Lets go of an object that has been deleted. */
+  forget(object: KubeObject): void {
+    const owner = controllerOf(object)?.uid ?? '';
+    if (this.#lastOfOwner.peek(owner)?.metadata.uid === object.metadata.uid)
+      this.#lastOfOwner.delete(owner);
   }
 }
 
-/** A value with a bigint, or too deep for the stack, is rare enough not to be shared. */
-function keyFor(value: unknown): string | undefined {
-  try {
-    return JSON.stringify(value);
-  } catch {
-    return undefined;
+/** `model` if `fresh` equals it, and otherwise `fresh` with the parts of `model`, or where that has none of `spare`. */
+function reuse(fresh: unknown, model: unknown, spare: unknown, depth: number): unknown {
+  // Equal strings are separate in memory until one replaces the other.
+  if (fresh === model) return model;
+  if (!isContainer(fresh) || depth > MOST_DEPTH) return fresh;
+  const known =
+    isContainer(model) && Array.isArray(model) === Array.isArray(fresh) ? model : undefined;
+  const other = isContainer(spare) && spare !== known ? spare : undefined;
+  if (Array.isArray(fresh)) return reuseItems(fresh, known as unknown[] | undefined, depth);
+  if (!known) return fresh;
+  let same = true;
+  let count = 0;
+  for (const key in fresh) {
+    const before = Object.hasOwn(known, key) ? known[key] : undefined;
+    const alternative = other && Object.hasOwn(other, key) ? other[key] : undefined;
+    const value = (fresh[key] = reuse(fresh[key], before ?? alternative, alternative, depth + 1));
+    same &&= value === before;
+    count++;
   }
+  return same && count === Object.keys(known).length ? known : fresh;
+}
+
+function reuseItems(fresh: unknown[], known: unknown[] | undefined, depth: number): unknown[] {
+  let same = fresh.length === known?.length;
+  for (let i = 0; i < fresh.length; i++) {
+    const neighbour = i > 0 ? fresh[i - 1] : undefined;
+    fresh[i] = reuse(fresh[i], known?.[i] ?? neighbour, neighbour, depth + 1);
+    same &&= fresh[i] === known?.[i];
+  }
+  // A list that was built by `push` has room for 17 items.
+  return same && known ? known : fresh.slice();
+}
+
+function isContainer(value: unknown): value is Container {
+  return typeof value === 'object' && value !== null;
 }

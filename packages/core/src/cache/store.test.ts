@@ -42,6 +42,28 @@ it('agrees with a scan after any sets and deletes, whenever the index was added'
   );
 });
 
+it('keeps an index right when objects change while it is being built', async () => {
+  const store = new Store();
+  const tagged = (name, tag) => ({ metadata: { name }, tag });
+  for (const name of 'abcd') store.set(tagged(name, 'old'));
+  const slowly = ({ tag }) => {
+    for (const endsAt = performance.now() + 11; performance.now() < endsAt;);
+    return [tag];
+  };
+  const built = store.build(slowly);
+  store.set(tagged('a', 'new'));
+  store.set(tagged('c', 'new'));
+  store.delete({ name: 'd' });
+  const names = (tag) =>
+    store
+      .by(slowly, tag)
+      .map(({ metadata }) => metadata.name)
+      .sort();
+  expect([names('old'), names('new')]).toEqual([['b'], ['a', 'c']]);
+  await built;
+  expect([names('old'), names('new')]).toEqual([['b'], ['a', 'c']]);
+});
+
 it('shares equal values between siblings and between versions', () => {
   const sharing = new Sharing();
   const fresh = (name, phase) =>
@@ -57,7 +79,10 @@ it('shares equal values between siblings and between versions', () => {
 it('never changes what an object says by sharing', () => {
   const value = fc.dictionary(
     fc.constantFrom('a', 'b'),
-    fc.constantFrom(1, '1', null, [], {}, [1], { a: 1 }),
+    fc.constantFrom(1, '1', null, [], {}, [1], [1, 1], { 0: 1 }, { a: 1 }, [
+      { a: 1 },
+      { a: 1, b: 2 },
+    ]),
   );
   const section = fc.record({ spec: value, status: value }, { requiredKeys: [] });
   const sharing = new Sharing();
@@ -89,15 +114,14 @@ it('announces each object once to a follower, though changes overtake the announ
   ]);
 });
 
-it('holds shared values in proportion to the objects, and lets go of the least used', () => {
+it('shares with the last object of the same owner, until that is deleted', () => {
   const sharing = new Sharing();
-  const labelsOf = (app) =>
-    sharing.share({ metadata: { labels: { app } } }, undefined).metadata.labels;
-  const [busy, idle] = [labelsOf('busy'), labelsOf('idle')];
-  for (let passing = 0; passing < 200; passing++) {
-    labelsOf(`passing-${passing}`);
-    sharing.fitTo(1);
-    expect(labelsOf('busy')).toBe(busy);
-  }
-  expect(labelsOf('idle')).not.toBe(idle);
+  const podOf = (uid, name) => {
+    const metadata = { name, uid: name, ownerReferences: [{ uid, controller: true }] };
+    return sharing.share({ metadata, spec: { of: uid } }, undefined);
+  };
+  const [first, , second] = [podOf('x', 'a'), podOf('y', 'b'), podOf('x', 'c'), podOf('y', 'd')];
+  expect(second.spec).toBe(first.spec);
+  sharing.forget(second);
+  expect(podOf('x', 'e').spec).not.toBe(first.spec);
 });

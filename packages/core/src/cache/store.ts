@@ -1,4 +1,5 @@
 import type { KubeObject, ObjectName } from '../api/model.js';
+import { forEachSliced } from '../time/time-slice.js';
 import type { Index, Lookup } from './cache.js';
 
 /** Indexes point here, so that a new version of an object need not be filed again. */
@@ -13,6 +14,7 @@ type Buckets<T> = Map<string, Slot<T> | Set<Slot<T>>>;
 export class Store<T extends KubeObject> implements Lookup<T> {
   readonly #namespaces = new Map<string, Map<string, Slot<T>>>();
   readonly #indexes = new Map<Index<T>, Buckets<T>>();
+  readonly #unfinished = new Map<Index<T>, Generator<void>>();
   #size = 0;
 
   constructor(indexes: Iterable<Index<T>> = []) {
@@ -80,15 +82,36 @@ export class Store<T extends KubeObject> implements Lookup<T> {
     for (const [index, buckets] of this.#indexes) move(buckets, slot, index(slot.object), []);
   }
 
+  /** Builds an index in slices. Using it before this resolves finishes it at once. */
+  async build(index: Index<T>): Promise<void> {
+    if (this.#indexes.has(index)) return;
+    await forEachSliced(this.#begin(index), () => undefined);
+    this.#unfinished.delete(index);
+  }
+
   #bucketsOf(index: Index<T>): Buckets<T> {
-    let buckets = this.#indexes.get(index);
-    if (buckets) return buckets;
-    buckets = new Map();
-    for (const names of this.#namespaces.values()) {
-      for (const slot of names.values()) move(buckets, slot, [], index(slot.object));
+    const steps = this.#indexes.has(index) ? this.#unfinished.get(index) : this.#begin(index);
+    if (steps) {
+      while (!steps.next().done);
+      this.#unfinished.delete(index);
     }
+    return this.#indexes.get(index) as Buckets<T>;
+  }
+
+  /** From now on changes are filed. Each step files one of the objects that were there before. */
+  #begin(index: Index<T>): Generator<void> {
+    const buckets: Buckets<T> = new Map();
+    const steps = (function* (namespaces) {
+      for (const names of namespaces) {
+        for (const slot of names.values()) {
+          move(buckets, slot, [], index(slot.object));
+          yield;
+        }
+      }
+    })(this.#namespaces.values());
     this.#indexes.set(index, buckets);
-    return buckets;
+    this.#unfinished.set(index, steps);
+    return steps;
   }
 }
 

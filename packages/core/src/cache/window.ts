@@ -1,7 +1,6 @@
 import type { KubeObject, ObjectName } from '../api/model.js';
-import type { Shape } from '../api/shape.js';
 import { abortable } from '../time/signals.js';
-import type { Cache, Index, Listener } from './cache.js';
+import type { Cache, Index, IndexedView, Listener } from './cache.js';
 import type { Informer } from './informer.js';
 
 /** What one controller sees of a shared informer, until `signal` aborts. */
@@ -11,11 +10,13 @@ export class Window<T extends KubeObject> implements Cache<T> {
 
   constructor(
     private readonly informer: Informer<T>,
-    private readonly shape: Shape,
+    private readonly view: IndexedView<T>,
     private readonly signal: AbortSignal,
     proven: Promise<void>,
   ) {
-    this.synced = proven.then(() => {
+    this.synced = proven.then(async () => {
+      // An informer that was already running lacks the indexes of a view that came later.
+      for (const index of view.indexes ?? []) await informer.store.build(index as Index<T>);
       this.#isSynced = true;
     });
   }
@@ -49,11 +50,11 @@ export class Window<T extends KubeObject> implements Cache<T> {
   }
 
   onChange(listener: Listener<T>): void {
-    void this.informer.audience.join(this.shape, listener, this.signal, []);
+    void this.informer.audience.join(this.view.shape, listener, this.signal, []);
   }
 
   follow(listener: Listener<T>): Promise<void> {
-    return this.informer.audience.join(this.shape, listener, this.signal, this.informer.store);
+    return this.informer.audience.join(this.view.shape, listener, this.signal, this.informer.store);
   }
 
   refresh(): Promise<void> {

@@ -31,26 +31,64 @@ export function readBody(body: Readable): Promise<Buffer> {
   });
 }
 
-/** Hands over each value of a list or watch as it arrives, letting the event loop turn. */
-export async function streamBody<Item, End>(
+/**
+ * Hands over each value of a list or watch as it arrives, letting the event loop turn. A busy watch
+ * has a chunk for each event, so no promise is made for one.
+ */
+export function streamBody<Item, End>(
   body: Readable,
   decoder: StreamDecoder<Item, End>,
   receive: (item: Item) => void,
 ): Promise<End> {
-  for await (const chunk of chunksOf(body)) {
-    const slice = new TimeSlice();
-    for (const item of decoder.push(chunk)) {
-      receive(item);
-      if (slice.spent) await slice.next();
-    }
-  }
-  return decoder.end();
-}
+  return new Promise((resolve, reject) => {
+    let items: Iterator<Item> | undefined;
+    let ending: (() => void) | undefined;
 
-async function* chunksOf(body: Readable): AsyncIterable<Buffer> {
-  try {
-    yield* body as AsyncIterable<Buffer>;
-  } catch (cause) {
-    throw cutShort(cause);
-  }
+    const guarded = (step: () => void): void => {
+      try {
+        step();
+      } catch (error) {
+        // A destroyed stream still gives out what it holds, which would skip the value that failed.
+        body.removeAllListeners('data').destroy();
+        reject(error as Error);
+      }
+    };
+    const drain = (): void => {
+      const slice = new TimeSlice();
+      for (let next = items?.next(); next && !next.done; next = items?.next()) {
+        receive(next.value);
+        if (slice.spent) {
+          body.pause();
+          setImmediate(guarded, drain);
+          return;
+        }
+      }
+      items = undefined;
+      if (ending) ending();
+      else if (body.isPaused()) body.resume();
+    };
+    // What has arrived whole is handed over first, however the body ends.
+    const end = (finish: () => void): void => {
+      if (ending) return;
+      ending = finish;
+      if (!items) guarded(finish);
+    };
+    const fail = (cause: unknown = 'the connection closed'): void => {
+      end(() => {
+        reject(cutShort(cause));
+      });
+    };
+
+    if (body.destroyed) fail();
+    body.on('data', (chunk: Buffer) => {
+      items = decoder.push(chunk)[Symbol.iterator]();
+      guarded(drain);
+    });
+    body.on('end', () => {
+      end(() => {
+        resolve(decoder.end());
+      });
+    });
+    body.on('error', fail).on('close', fail);
+  });
 }

@@ -90,21 +90,30 @@ export class Reader {
       path: pathOf(view, { namespace }),
       accept: acceptFor(view, 'list', this.rest.contentType),
     };
-    let page: ListMeta = {};
-    do {
-      const query = {
-        labelSelector,
-        fieldSelector,
-        limit: limit ?? PAGE_SIZE,
-        continue: page.continue,
+    const ask = (token: string | undefined, turn?: Promise<unknown>): Promise<ListMeta> => {
+      const query = { labelSelector, fieldSelector, limit: limit ?? PAGE_SIZE, continue: token };
+      let next: Promise<ListMeta> | undefined;
+      // The server can prepare the next page while we decode this one.
+      const askNext = (meta: ListMeta): void => {
+        if (meta.continue && limit === undefined) next ??= ask(meta.continue, read);
+        next?.catch(() => undefined);
       };
-      page = await this.rest.stream({ ...common, query }, ({ body, headers }) => {
-        const codec = codecFor(view, headers['content-type']);
-        return streamBody(body, codec.list(), (item) => {
-          receive(asObject(view, item, codec));
-        });
+      const read: Promise<ListMeta> = this.rest.stream(
+        { ...common, query },
+        async ({ body, headers }) => {
+          await turn;
+          const codec = codecFor(view, headers['content-type']);
+          return streamBody(body, codec.list(askNext), (item) => {
+            receive(asObject(view, item, codec));
+          });
+        },
+      );
+      return read.then((meta) => {
+        askNext(meta);
+        return next ?? meta;
       });
-    } while (page.continue && limit === undefined);
+    };
+    const page = await ask(undefined);
     const { resourceVersion = '', remainingItemCount: remaining } = page;
     return { resourceVersion, more: Boolean(page.continue), remaining };
   }

@@ -31,6 +31,7 @@ export interface RawEvent {
 export interface Codec {
   /** Whether its objects have only the view's fields, and so need no projecting. */
   readonly isSelective?: boolean;
-  list(): StreamDecoder<unknown, ListMeta>;
+  /** @param onMeta May be called before the items have been read, if the encoding allows. */
+  list(onMeta?: (meta: ListMeta) => void): StreamDecoder<unknown, ListMeta>;
   watch(): StreamDecoder<RawEvent>;
 }

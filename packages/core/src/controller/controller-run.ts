@@ -166,7 +166,7 @@ export class ControllerRun {
       // At the end of the term it stays, for the writes that are still in flight.
       if (!this.shared.signal.aborted) this.#informers.delete(use);
     });
-    return new Window(informer, view.shape, life.signal, this.shared.prove(use.informer));
+    return new Window(informer, view, life.signal, this.shared.prove(use.informer));
   }
 
   #informerFor({ id }: View): Informer | undefined {

@@ -29,6 +29,8 @@ const CONTENT_TAG = (2 << 3) | DELIMITED;
 const FIRST_TAG = (1 << 3) | DELIMITED;
 const TYPE = planOf({ apiVersion: STRING, kind: STRING });
 
+const LIST_META = planFor('ListMeta', EVERYTHING);
+
 /** Leaves a value to be read later. */
 const SPAN: ValueReader = {
   wireType: DELIMITED,
@@ -50,7 +52,7 @@ export function protobufCodec(message: string, shape: Shape): Codec {
   const plan = planFor(message, shape);
   return {
     isSelective: true,
-    list: () => new ProtobufList(plan),
+    list: (onMeta) => new ProtobufList(plan, onMeta),
     watch: () => new ProtobufWatch(plan),
   };
 }
@@ -111,7 +113,10 @@ class ProtobufList implements StreamDecoder<unknown, ListMeta> {
   #contentLeft?: number;
   #meta?: ListMeta;
 
-  constructor(private readonly plan: Plan) {}
+  constructor(
+    private readonly plan: Plan,
+    private readonly onMeta?: (meta: ListMeta) => void,
+  ) {}
 
   *push(chunk: Buffer): Iterable<unknown> {
     const unread = this.#unread.add(chunk);
@@ -149,8 +154,10 @@ class ProtobufList implements StreamDecoder<unknown, ListMeta> {
     const tag = field.varint();
     if (tag === CONTENT_TAG && isContent) return readNested(this.plan, field, {});
     if (tag !== FIRST_TAG) return undefined;
-    if (isContent) this.#meta = readNested(planFor('ListMeta', EVERYTHING), field, {});
-    else this.#isList = String(readNested(TYPE, field, {}).kind).endsWith('List');
+    if (isContent) {
+      this.#meta = readNested(LIST_META, field, {});
+      this.onMeta?.(this.#meta);
+    } else this.#isList = String(readNested(TYPE, field, {}).kind).endsWith('List');
     return undefined;
   }
 }

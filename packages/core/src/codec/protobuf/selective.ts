@@ -23,10 +23,6 @@ const SCALARS = new Map([
   ['string', STRING],
   ['int', INT],
   ['bool', BOOL],
-  [
-    'Time',
-    messageReader(planOf({ seconds: INT }), ({ seconds }) => timeOf(seconds as number | undefined)),
-  ],
   ['Quantity', messageReader(planOf({ text: STRING }), ({ text }) => text)],
   [
     'IntOrString',
@@ -42,10 +38,15 @@ const SCALARS = new Map([
   ],
 ]);
 
-function timeOf(seconds: number | undefined): string | undefined {
-  if (seconds === undefined) return undefined;
-  if (Math.abs(seconds) > MOST_EPOCH_SECONDS) throw malformed('an impossible time');
-  return timestamp(seconds * 1000);
+/** It remembers its last answer: siblings tend to share a time, and writing one out is slow. */
+function timeReader(): ValueReader {
+  let last: { seconds?: unknown; text?: string } = {};
+  return messageReader(planOf({ seconds: INT }), ({ seconds }) => {
+    if (typeof seconds !== 'number') return undefined;
+    if (Math.abs(seconds) > MOST_EPOCH_SECONDS) throw malformed('an impossible time');
+    if (seconds !== last.seconds) last = { seconds, text: timestamp(seconds * 1000) };
+    return last.text;
+  });
 }
 
 /** Whether the table knows every field that `shape` names. A newer field can only be read from JSON. */
@@ -99,6 +100,7 @@ function stepFor({ name, type, container, keepsZero }: Field, parent: Shape): St
 }
 
 function readerFor(type: string, shape: Shape): ValueReader {
+  if (type === 'Time') return timeReader();
   return SCALARS.get(type) ?? messageReader(planFor(type, shape));
 }
 
