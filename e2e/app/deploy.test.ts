@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
 import { Leases } from '@kcm/core';
@@ -16,10 +16,15 @@ let cluster, image, pod;
 
 const installed = async (kind) =>
   JSON.parse(await cluster.kubectl('get', '-n', 'kube-system', `${kind}/${NAME}`, '-o=json'));
-const refusals = async () =>
-  (await cluster.requests()).filter(
-    ({ code, userAgent }) => userAgent.startsWith(NAME) && code === 403,
-  );
+/** What RBAC denied us. A 403 does not tell, since a terminating namespace answers a late event with one. */
+const refusals = () =>
+  readFileSync(join(cluster.directory, 'audit.log'), 'utf8')
+    .split('\n')
+    .slice(0, -1)
+    .filter((line) => line.includes('"authorization.k8s.io/decision":"forbid"'))
+    .map((line) => JSON.parse(line))
+    .filter(({ userAgent }) => userAgent.startsWith(NAME))
+    .map(({ user, verb, requestURI }) => `${user.username} ${verb} ${requestURI}`);
 
 beforeAll(async () => {
   cluster = await startCluster({
@@ -146,7 +151,7 @@ it("runs that image as the pod would, with the pod's token alone, and nothing is
   await dismantle(cluster, namespace);
   child.kill();
   expect(await once(child, 'close')).toEqual([0, null]);
-  expect(await refusals()).toEqual([]);
+  expect(refusals()).toEqual([]);
   expect(log).not.toContain('has not declared');
 });
 
@@ -154,7 +159,7 @@ it('does the same under the built-in roles, each controller as its own account',
   const manager = launch(cluster, { controllers: ['*'], flags: ['--leader-elect'] });
   await dismantle(cluster, await populate(cluster));
   expect(await manager.stop()).toBe(0);
-  expect(await refusals()).toEqual([]);
+  expect(refusals()).toEqual([]);
   const users = new Set(
     (await cluster.requests()).map(({ user }) =>
       user.replace('system:serviceaccount:kube-system:', ''),
@@ -162,4 +167,11 @@ it('does the same under the built-in roles, each controller as its own account',
   );
   const idle = controllers.filter(({ serviceAccount }) => !users.has(serviceAccount));
   expect(idle.map(({ name }) => name)).toEqual(['pod-garbage-collector-controller']);
+});
+
+it('would have noticed a forbidden request', async () => {
+  const { kubeconfig } = await cluster.user('nobody');
+  const manager = launch(cluster, { controllers: ['replicaset'], kubeconfig });
+  await eventually(() => expect(refusals()).toContainEqual(expect.stringMatching(/^nobody list /)));
+  await manager.stop();
 });

@@ -185,6 +185,7 @@ describe('metrics', () => {
   });
 
   const ODD_NAMES_OF_GO = [
+    'endpoint_slice_controller_changes',
     'endpoint_slice_controller_syncs',
     'attach_detach_controller_attachdetach_controller_forced_detaches',
   ];
