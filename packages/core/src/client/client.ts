@@ -107,7 +107,7 @@ export class Client extends Reader {
     options: DeleteOptions = {},
   ): Promise<boolean> {
     try {
-      await this.#write('delete', view, { namespace, name }, { body: deleteOptions(options) });
+      await this.#delete('delete', view, { namespace, name }, options);
       return true;
     } catch (error) {
       if (isAbsent(error, name)) return false;
@@ -122,16 +122,7 @@ export class Client extends Reader {
     options: DeleteOptions = {},
   ): Promise<void> {
     if (!view.namespaced) throw new TypeError(`${view.id} are not in a namespace`);
-    const request = this.#request(
-      'deletecollection',
-      view,
-      { namespace },
-      { body: deleteOptions(options) },
-    );
-    // The answer lists everything that was deleted, and can be huge.
-    await this.rest.stream(request, async ({ body }) => {
-      await new Promise((resolve) => body.once('close', resolve).resume());
-    });
+    await this.#delete('deletecollection', view, { namespace }, options);
   }
 
   /** Any request at all, with JSON in and out. */
@@ -148,6 +139,20 @@ export class Client extends Reader {
     return this.rest.json(this.#request(verb, view, at, request));
   }
 
+  /** The answer holds whatever was deleted. It can be huge, and nothing in it can be relied on. */
+  #delete(verb: WriteVerb, view: View, at: Location, options: DeleteOptions): Promise<unknown> {
+    const request = this.#request(verb, view, at, {
+      body: { apiVersion: 'v1', kind: 'DeleteOptions', ...options },
+    });
+    return this.rest.stream(
+      request,
+      ({ body }) =>
+        new Promise((resolve) =>
+          body.once('end', resolve).once('error', resolve).once('close', resolve).resume(),
+        ),
+    );
+  }
+
   #request(verb: WriteVerb, view: View, at: Location, request: Partial<RestRequest>): RestRequest {
     const method = METHODS[verb];
     const { timeoutMs = WRITE_TIMEOUT_MS } = this.policy;
@@ -158,8 +163,4 @@ export class Client extends Reader {
     };
     return { ...this.policy, ...request, method, path: pathOf(view, at), query, timeoutMs };
   }
-}
-
-function deleteOptions(options: DeleteOptions): object {
-  return { apiVersion: 'v1', kind: 'DeleteOptions', ...options };
 }

@@ -8,9 +8,10 @@ export async function inParallel<T, R>(
   work: (item: T) => Promise<R>,
   concurrency = CONCURRENCY,
 ): Promise<R[]> {
-  const queue = new PQueue({ concurrency });
+  const all = [...items];
+  const queue = all.length > concurrency ? new PQueue({ concurrency }) : undefined;
   const outcomes = await Promise.allSettled(
-    Array.from(items, (item) => queue.add(() => work(item))),
+    all.map(async (item) => (queue ? queue.add(() => work(item)) : work(item))),
   );
   return outcomes.map((outcome) => {
     if (outcome.status === 'rejected') throw outcome.reason;
