@@ -22,6 +22,8 @@ export class Catalog {
   readonly #explored: ReadonlySet<string>;
   readonly #failedGroups: ReadonlySet<string>;
   readonly #byKind = new Map<string, DiscoveredResource[]>();
+  /** By API version, then kind. Every reference in the cluster is looked up, so this builds no key. */
+  readonly #exact = new Map<string, Map<string, DiscoveredResource>>();
 
   constructor(discovery: Discovery = { resources: [], served: [], failed: [] }, last?: Catalog) {
     const failed = discovery.failed.map(apiVersionOf);
@@ -42,10 +44,20 @@ export class Catalog {
         this.#byKind.set(key, [...(this.#byKind.get(key) ?? []), resource]);
       }
     }
+    for (const { apiVersion, kind } of this.#resources) {
+      const kinds = this.#exact.get(apiVersion) ?? new Map<string, DiscoveredResource>();
+      this.#exact.set(apiVersion, kinds);
+      const resource = this.#resolve(apiVersion, kind);
+      if (resource) kinds.set(kind, resource);
+    }
   }
 
   /** Where an owner is read: at the version named if that is served, or else at the preferred one. */
   resourceOf({ apiVersion, kind }: OwnerReference): DiscoveredResource | undefined {
+    return this.#exact.get(apiVersion)?.get(kind) ?? this.#resolve(apiVersion, kind);
+  }
+
+  #resolve(apiVersion: string, kind: string): DiscoveredResource | undefined {
     const versions = this.#byKind.get(`${groupOf(apiVersion)}/${kind}`) ?? [];
     const [preferred] = versions;
     // If two resources share a kind, absence from one of them proves nothing.

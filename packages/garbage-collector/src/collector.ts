@@ -10,11 +10,10 @@ import { liftFinalizer } from './amend.js';
 import type { Doubt, Evidence, Finding } from './evidence.js';
 import { fateOf, FOREGROUND, isWaiting, referencesOf } from './fate.js';
 import { keyOfVertex, type Graph, type Vertex } from './graph.js';
-import type { Kinds } from './kinds.js';
+import { LOADING_POLL_MS, type Kinds } from './kinds.js';
 
 /** No event will tell of the end of an owner that no cache has, so it is polled. */
 const UNCACHED_OWNER_POLL_MS = 10_000;
-const LOADING_POLL_MS = 200;
 
 const DOUBTS: Record<Doubt, string> = {
   'unknown kind': 'the server does not serve that kind',

@@ -66,5 +66,5 @@ function startWorkers(term: Term, kinds: Kinds, workers: number): Nominator {
     contentType: 'text/vnd.graphviz',
     body: await drawGraph(graph, query.getAll('uid')),
   }));
-  return new Nominator({ graph, evidence, inDoubt: collector.inDoubt, deletions, orphanings });
+  return new Nominator({ ...parts, inDoubt: collector.inDoubt, deletions, orphanings });
 }

@@ -63,6 +63,8 @@ export class Evidence {
 
   /** Drops what was learned about an object that has changed since. */
   forget(vertex: Vertex): void {
+    // Every object of the cluster passes here at the start, when there is nothing to drop.
+    if (this.#answers.size === 0) return;
     this.#answers.delete(`${vertex.object.metadata.uid} ${keyOfVertex(vertex)}`);
   }
 

@@ -1,4 +1,4 @@
-import { isTerminating, type KubeObject, type OwnerReference } from '@kcm/core';
+import { hasFinalizer, isTerminating, type KubeObject, type OwnerReference } from '@kcm/core';
 
 /** The apiserver adds one of these when it is asked to delete with that policy. */
 export const ORPHAN = 'orphan';
@@ -51,8 +51,4 @@ export function fateOf(
   const mustWait =
     hasFinalizer(object, FOREGROUND) || (hasDependents && states.includes('waiting'));
   return { action: 'delete', policy: mustWait ? 'Foreground' : 'Background' };
-}
-
-function hasFinalizer({ metadata }: KubeObject, finalizer: string): boolean {
-  return metadata.finalizers?.includes(finalizer) ?? false;
 }

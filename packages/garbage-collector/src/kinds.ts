@@ -2,9 +2,11 @@ import {
   childOf,
   forEachSliced,
   indexed,
+  pause,
   type Cache,
   type DiscoveredResource,
   type KubeObject,
+  type OwnerReference,
   type Term,
   type View,
 } from '@kcm/core';
@@ -13,6 +15,8 @@ import { byOwner, orphaningByNamespace, type GraphSource, type Vertex } from './
 
 /** A first list that takes longer counts as failing, so that nothing waits for it for ever. */
 const FIRST_LIST_MS = 30_000;
+/** No event tells that a first list has failed or is overdue. */
+export const LOADING_POLL_MS = 200;
 
 export interface WatchedKind {
   readonly view: View;
@@ -20,6 +24,8 @@ export interface WatchedKind {
   readonly signature: string;
   readonly openedAt: number;
   readonly stop: AbortController;
+  /** The ids of the kinds to announce again when its first list has ended. */
+  readonly awaitedBy: Set<string>;
 }
 
 export interface KindsListener {
@@ -41,9 +47,20 @@ export class Kinds implements GraphSource {
 
   /** Whether some kind's first list is on its way, so that dependents may be missing from the graph. */
   get isLoading(): boolean {
-    return [...this.watched.values()].some(
-      (kind) => !kind.cache.isSynced && !this.#failureOf(kind),
-    );
+    return [...this.watched.values()].some((kind) => this.#isLoading(kind));
+  }
+
+  /**
+   * Whether an owner's kind has yet to end its first list. If so, every object of the dependent's
+   * kind is announced again after it, which is cheaper than a read or even a key for each.
+   */
+  postpones(dependent: View, owner: OwnerReference): boolean {
+    const resource = this.catalog.resourceOf(owner);
+    const kind = resource && this.watched.get(resource.id);
+    if (!kind || !this.#isLoading(kind)) return false;
+    if (kind.awaitedBy.size === 0) void this.#announceAfter(kind);
+    kind.awaitedBy.add(dependent.id);
+    return true;
   }
 
   /** The kinds that cannot be listed or watched now, each with a sentence that says so. */
@@ -79,7 +96,8 @@ export class Kinds implements GraphSource {
     const stop = childOf(term.signal);
     const cache = term.watch(indexed(view, byOwner, orphaningByNamespace), stop.signal);
     const signature = signatureOf(resource);
-    const kind = { view, cache, stop, signature, openedAt: term.clock.monotonic() };
+    const openedAt = term.clock.monotonic();
+    const kind = { view, cache, stop, signature, openedAt, awaitedBy: new Set<string>() };
     this.watched.set(view.id, kind);
     void this.#follow(kind);
     term.logger.debug({ resource: view.id, version: view.version }, 'Collecting a kind');
@@ -92,17 +110,35 @@ export class Kinds implements GraphSource {
     this.term.logger.debug({ resource: view.id, version: view.version }, 'Dropped a kind');
   }
 
-  async #follow({ view, cache, stop }: WatchedKind): Promise<void> {
+  async #follow(kind: WatchedKind): Promise<void> {
     const listener = this.#listener;
     if (!listener) return;
     // Not `cache.follow`, which says nothing of an object deleted before its turn to be announced.
     // By then it may have vouched for a dependent.
-    cache.onChange((current, previous) => {
-      listener.changed(view, current, previous);
+    kind.cache.onChange((current, previous) => {
+      listener.changed(kind.view, current, previous);
     });
-    await forEachSliced(cache.list(), ({ metadata }) => {
-      if (!stop.signal.aborted) listener.changed(view, cache.get(metadata), undefined);
+    await this.#announce(kind);
+  }
+
+  #announce({ view, cache, stop }: WatchedKind): Promise<void> {
+    return forEachSliced(cache.list(), ({ metadata }) => {
+      if (!stop.signal.aborted) this.#listener?.changed(view, cache.get(metadata), undefined);
     });
+  }
+
+  async #announceAfter(kind: WatchedKind): Promise<void> {
+    const { cache, stop, awaitedBy } = kind;
+    do {
+      await Promise.race([cache.synced, pause(this.term.clock, LOADING_POLL_MS, stop.signal)]);
+    } while (this.#isLoading(kind));
+    const due = [...awaitedBy].flatMap((id) => this.watched.get(id) ?? []);
+    awaitedBy.clear();
+    for (const dependents of due) await this.#announce(dependents);
+  }
+
+  #isLoading(kind: WatchedKind): boolean {
+    return !kind.cache.isSynced && !kind.stop.signal.aborted && !this.#failureOf(kind);
   }
 
   #failureOf({ cache, openedAt }: WatchedKind): string | undefined {

@@ -17,6 +17,7 @@ function tell(
   const queue = { add: (key: string) => addAfter(key, 0), addAfter } as unknown as Queue;
   new Nominator({
     graph: graphOf(cached),
+    kinds: { postpones: () => false },
     evidence: { deleted, forget: () => undefined },
     inDoubt: new Set(),
     deletions: queue,

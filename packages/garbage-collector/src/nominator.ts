@@ -2,7 +2,7 @@ import { isTerminating, type KubeObject, type Queue, type View } from '@kcm/core
 import type { Evidence } from './evidence.js';
 import { isOrphaning, isWaiting, referencesOf } from './fate.js';
 import { keyOfVertex, type Graph, type Vertex } from './graph.js';
-import type { KindsListener } from './kinds.js';
+import type { Kinds, KindsListener } from './kinds.js';
 
 /** Lets a dependent that was made just before a foreground deletion arrive on its own watch. */
 const STRAGGLER_MS = 100;
@@ -11,6 +11,7 @@ const DELAY_PER_DEPENDENT_MS = 0.1;
 
 export interface NominatorParts {
   readonly graph: Graph;
+  readonly kinds: Pick<Kinds, 'postpones'>;
   readonly evidence: Pick<Evidence, 'forget' | 'deleted'>;
   readonly inDoubt: Set<string>;
   /** Its keys are objects. */
@@ -48,9 +49,13 @@ export class Nominator implements KindsListener {
       const seemsAlone = previous && graph.countDependents(object.metadata.uid) === 0;
       deletions.addAfter(keyOfVertex(vertex), seemsAlone ? STRAGGLER_MS : 0);
       if (!previous || !isWaiting(previous)) this.#nominateDependents(object);
-    } else if (!isTerminating(object) && !graph.isSecure(object)) {
+    } else if (!isTerminating(object) && !graph.isSecure(object) && !this.#isPostponed(vertex)) {
       deletions.add(keyOfVertex(vertex));
     }
+  }
+
+  #isPostponed({ view, object }: Vertex): boolean {
+    return referencesOf(object).some((reference) => this.parts.kinds.postpones(view, reference));
   }
 
   #deleted(vertex: Vertex): void {

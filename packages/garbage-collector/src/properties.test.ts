@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import type { Policy } from './fate.js';
@@ -101,6 +102,41 @@ it('collects the dependent of an owner that comes and goes unseen by any watch',
   simulation.passTime();
   await simulation.run(Infinity);
   expect(world.objects.has('child')).toBe(false);
+});
+
+describe('when dependents are listed before their owners', () => {
+  const Parts = KINDS[1]!;
+  async function started() {
+    const simulation = new Simulation(1);
+    const { world } = simulation;
+    world.store(Things, thing('owner'));
+    world.store(Parts, thing('kept', { ownerReferences: [refTo('owner')] }));
+    world.lane(Parts).advance(true);
+    await simulation.start();
+    return { simulation, world, owners: world.lane(Things) };
+  }
+
+  it('spends no key and no request on a settled cluster, or on a dependent that is deleted', async () => {
+    const { simulation, world } = await started();
+    await simulation.run(Infinity);
+    const { metadata } = world.objects.get('kept')!.object;
+    world.store(Parts, { metadata: { ...metadata, deletionTimestamp: 'now', finalizers: ['a'] } });
+    await simulation.run(Infinity);
+    world.delete(Parts, { metadata }, 'Background');
+    await simulation.run(Infinity);
+    expect([simulation.reconcileCount, simulation.requestCount]).toEqual([0, 0]);
+    expect(simulation.nominationCount).toBe(0);
+  });
+
+  it("nominates them if the owners' list fails", async () => {
+    const { simulation, owners } = await started();
+    expect(simulation.nominationCount).toBe(0);
+    owners.failure = 'forbidden';
+    await setImmediate();
+    await setImmediate();
+    expect(simulation.nominationCount).toBe(1);
+    await simulation.run(Infinity);
+  });
 });
 
 /** A collector that has caught up with 10,000 objects, each owned by the one that `ownerOf` gives. */

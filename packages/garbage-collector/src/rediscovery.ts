@@ -13,7 +13,7 @@ const POLL_MS = 30_000;
 /** Discovery trails a new CRD by an unknown time, so polls restart at this interval and slow down. */
 const FIRST_POLL_MS = 100;
 const SLOWDOWN = 1.6;
-/** Owners that are not cached yet cost a live read each, so the start waits this long for lists. */
+/** A kind that is listed before its owners' is looked through twice, so the start waits this long for lists. */
 const WARM_UP_MS = 2000;
 const KEY = 'discovery';
 

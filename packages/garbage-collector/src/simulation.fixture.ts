@@ -32,6 +32,7 @@ export class Simulation {
   readonly offences: string[] = [];
   requestCount = 0;
   reconcileCount = 0;
+  nominationCount = 0;
   readonly #lines: Line[] = [];
   /** Requests on their way to the server, and answers on their way back. */
   readonly #inFlight = new Set<Step>();
@@ -113,7 +114,10 @@ export class Simulation {
     const line: Line = { spec, ready: new Set(), later: new Set(), running: new Set() };
     if (!spec.name.endsWith('discovery')) this.#lines.push(line);
     return {
-      add: (key: string) => line.ready.add(key),
+      add: (key: string) => {
+        this.nominationCount++;
+        line.ready.add(key);
+      },
       addAfter: (key: string, delayMs: number) => lineFor(line, delayMs).add(key),
     };
   }

@@ -11,7 +11,9 @@ type Listener = (current: KubeObject | undefined, previous: KubeObject | undefin
 /** One kind: what is stored, and a cache that lags for as long as its test likes. */
 export class Lane extends Shelf {
   readonly stored = new Shelf();
-  readonly synced = new Promise<void>(() => undefined);
+  #markSynced?: () => void;
+  readonly synced = new Promise<void>((resolve) => (this.#markSynced = resolve));
+  failure?: string;
   isSynced = false;
   #events: [ObjectName, KubeObject | undefined][] = [];
   readonly #listeners: Listener[] = [];
@@ -36,6 +38,7 @@ export class Lane extends Shelf {
         ? [...new Map(this.#events.splice(0).map((event) => [keyOf(event[0]), event])).values()]
         : this.#events.splice(0, 1);
     this.isSynced = true;
+    this.#markSynced?.();
     for (const [current, previous] of events.map(([at, object]) => [
       object,
       this.put(at, object),
