@@ -1,5 +1,6 @@
 import { Nodes } from '@kcm/core';
 import { parity } from '../harness/parity.js';
+import { serverIsAtLeast } from '../harness/server-version.js';
 import { AUTO, endpointsOf, makeNodes, readiness, stage, ZONE } from './endpointslice.fixture.js';
 
 const { scenario, difference } = parity({
@@ -26,10 +27,14 @@ scenario('trafficDistribution gives ready endpoints their own zone and node', as
     1: { forZones, forNodes: [{ name: 'node-a' }] },
     2: { forNodes: [{ name: 'plain' }] },
   };
-  for (const [trafficDistribution, expected] of [
-    ['PreferClose', byZone],
+  // An older server refuses these values.
+  const newer = [
     ['PreferSameNode', byNode],
     ['PreferSameZone', byZone],
+  ];
+  for (const [trafficDistribution, expected] of [
+    ['PreferClose', byZone],
+    ...(serverIsAtLeast('1.34') ? newer : []),
     [null, {}],
   ]) {
     await web.editService({ spec: { trafficDistribution } });

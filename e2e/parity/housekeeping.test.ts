@@ -19,6 +19,7 @@ import { rootCaCertificatePublisher } from '@kcm/root-ca-certificate-publisher';
 import { serviceAccountController } from '@kcm/serviceaccount';
 import { Registry } from 'prom-client';
 import { parity } from '../harness/parity.js';
+import { serverIsAtLeast } from '../harness/server-version.js';
 
 const THRESHOLD = 8;
 const HOLD = 'example.com/hold';
@@ -169,12 +170,14 @@ scenario('pods fail and go only when the apiserver says that their node is gone'
   const isDeleted = ({ metadata }) => metadata.deletionGracePeriodSeconds === 0;
   const failed = await cluster.eventually(Pods, held.metadata, isDeleted, { timeoutMs: 120_000 });
   expect(performance.now() - startedAt).toBeGreaterThan(40_000);
-  expect(failed.status).toMatchObject({ phase: 'Failed', observedGeneration: 1 });
+  // An older server drops the field from pods.
+  const observed = serverIsAtLeast('1.34') ? { observedGeneration: 1 } : {};
+  expect(failed.status).toMatchObject({ phase: 'Failed', ...observed });
   expect(conditionOf(failed, 'DisruptionTarget')).toMatchObject({
     status: 'True',
     reason: 'DeletionByPodGC',
     message: 'PodGC: node no longer exists',
-    observedGeneration: 1,
+    ...observed,
   });
   await goes(Pods, orphan);
   await eventually(() => refusals.hits > 0 && proxy.matching({ name: 'unseen' }).length > 0);

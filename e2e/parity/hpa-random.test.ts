@@ -15,7 +15,11 @@ import {
   type SimulatedMetrics,
 } from '@kcm/envtest';
 import { startManager, type Implementation } from '../harness/manager-process.js';
+import { serverIsAtLeast } from '../harness/server-version.js';
 import { randomCases } from './hpa-cases.fixture.js';
+
+// Go is the oracle here, and it comes with the server, so an older one may decide differently.
+const itFrom134 = serverIsAtLeast('1.34') ? it : it.skip;
 
 const GATES = '--feature-gates=HPAConfigurableTolerance=true,HPAScaleToZero=true';
 const namespace = 'default';
@@ -102,7 +106,7 @@ beforeAll(async () => {
   await cluster.run([witness]);
   theirs = await decisionsOf('go');
 }, 400_000);
-afterAll(() => cluster.stop());
+afterAll(() => cluster?.stop());
 
 function start(implementation: Implementation, ...more: string[]) {
   const flags = [
@@ -155,39 +159,48 @@ async function decisionsOf(implementation: Implementation) {
   });
 }
 
-it('would change nothing about the autoscalers that Go has settled', async () => {
-  const dryRun = start('ours', '--dry-run', '--once');
-  await dryRun.exited;
-  const planned = dryRun.output().split('\n\n');
-  const settled = cases.filter((_, i) => !theirs[i]!.hasScaled).map(({ name }) => name);
-  expect(settled.length).toBeGreaterThan(50);
-  expect(planned.filter((text) => settled.includes(/case-\d+/.exec(text)?.[0] ?? ''))).toEqual([]);
-  expect(dryRun.output()).toContain(namespace + '/case-');
-});
+itFrom134(
+  'would change nothing about the autoscalers that Go has settled (needs 1.34)',
+  async () => {
+    const dryRun = start('ours', '--dry-run', '--once');
+    await dryRun.exited;
+    const planned = dryRun.output().split('\n\n');
+    const settled = cases.filter((_, i) => !theirs[i]!.hasScaled).map(({ name }) => name);
+    expect(settled.length).toBeGreaterThan(50);
+    expect(planned.filter((text) => settled.includes(/case-\d+/.exec(text)?.[0] ?? ''))).toEqual(
+      [],
+    );
+    expect(dryRun.output()).toContain(namespace + '/case-');
+  },
+);
 
-it('decides and reports 300 random cases exactly as Go does', async () => {
-  const ours = await decisionsOf('ours');
-  const differing = cases.flatMap((_, i) => (isDeepStrictEqual(ours[i], theirs[i]) ? [] : [i]));
-  const shown = (decisions: typeof ours) =>
-    differing.slice(0, 5).map((i) => ({ case: cases[i]!.name, ...decisions[i] }));
-  expect(shown(ours)).toEqual(shown(theirs));
+itFrom134(
+  'decides and reports 300 random cases exactly as Go does (needs 1.34)',
+  async () => {
+    const ours = await decisionsOf('ours');
+    const differing = cases.flatMap((_, i) => (isDeepStrictEqual(ours[i], theirs[i]) ? [] : [i]));
+    const shown = (decisions: typeof ours) =>
+      differing.slice(0, 5).map((i) => ({ case: cases[i]!.name, ...decisions[i] }));
+    expect(shown(ours)).toEqual(shown(theirs));
 
-  // The cases are worth something only if they go every way.
-  const changes = theirs.map(({ hasScaled, desiredReplicas, currentReplicas = 0 }) =>
-    hasScaled ? Math.sign(desiredReplicas - currentReplicas) : 0,
-  );
-  for (const direction of [-1, 0, 1]) {
-    expect(changes.filter((change) => change === direction).length).toBeGreaterThan(20);
-  }
-  const reasons = new Set(
-    theirs.flatMap(({ conditions }) => conditions.map(({ reason }) => reason)),
-  );
-  const expected = [
-    ...['ScaleUpLimit', 'ScaleDownLimit', 'TooManyReplicas', 'TooFewReplicas', 'ScalingDisabled'],
-    ...['ScaleUpStabilized', 'ScaleDownStabilized', 'ReadyForNewScale', 'SucceededRescale'],
-    ...['Resource', 'ContainerResource', 'Pods', 'Object', 'External'].map(
-      (type) => `FailedGet${type}Metric`,
-    ),
-  ];
-  expect(expected.filter((reason) => !reasons.has(reason))).toEqual([]);
-}, 400_000);
+    // The cases are worth something only if they go every way.
+    const changes = theirs.map(({ hasScaled, desiredReplicas, currentReplicas = 0 }) =>
+      hasScaled ? Math.sign(desiredReplicas - currentReplicas) : 0,
+    );
+    for (const direction of [-1, 0, 1]) {
+      expect(changes.filter((change) => change === direction).length).toBeGreaterThan(20);
+    }
+    const reasons = new Set(
+      theirs.flatMap(({ conditions }) => conditions.map(({ reason }) => reason)),
+    );
+    const expected = [
+      ...['ScaleUpLimit', 'ScaleDownLimit', 'TooManyReplicas', 'TooFewReplicas', 'ScalingDisabled'],
+      ...['ScaleUpStabilized', 'ScaleDownStabilized', 'ReadyForNewScale', 'SucceededRescale'],
+      ...['Resource', 'ContainerResource', 'Pods', 'Object', 'External'].map(
+        (type) => `FailedGet${type}Metric`,
+      ),
+    ];
+    expect(expected.filter((reason) => !reasons.has(reason))).toEqual([]);
+  },
+  400_000,
+);

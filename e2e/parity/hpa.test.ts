@@ -150,7 +150,8 @@ for (const [what, scaleTargetRef, cause] of [
   [
     'does not exist',
     { apiVersion: 'apps/v1', kind: 'Deployment', name: 'gone' },
-    'deployments.apps "gone" not found',
+    // The words are the server's, and an older one names the subresource.
+    'deployments(/scale)?.apps "gone" not found',
   ],
   [
     'is of an unknown kind',
@@ -166,9 +167,11 @@ for (const [what, scaleTargetRef, cause] of [
   scenario(`reports a target that ${what}`, async (scene) => {
     const web = await stageWorkload(metrics, scene);
     await web.autoscale({ scaleTargetRef });
-    const message = `the HPA controller was unable to get the target's current scale: ${cause}`;
+    const message = expect.stringMatching(
+      `^the HPA controller was unable to get the target's current scale: ${cause}$`,
+    );
     await web.says('AbleToScale', { status: 'False', reason: 'FailedGetScale', message });
-    await web.records('FailedGetScale', cause);
+    await web.records('FailedGetScale', expect.stringMatching(`^${cause}$`));
   });
 }
 
