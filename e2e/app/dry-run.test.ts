@@ -36,6 +36,14 @@ it('finds no change on a cluster that Go has settled and still leads', async () 
   expect(status).toBe(0);
 });
 
+it('ends although autoscalers are due more often than it waits for quiet', async () => {
+  const { status } = await check(
+    '--horizontal-pod-autoscaler-sync-period=200ms',
+    '--once-timeout=1m',
+  );
+  expect(status).toBe(0);
+});
+
 it('prints diffs and a summary for work that is waiting, and exits 2', async () => {
   await go.stop();
   await cluster.kubectl('scale', '-n', namespace, 'deployment/web', '--replicas=3');

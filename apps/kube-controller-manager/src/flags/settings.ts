@@ -10,6 +10,9 @@ import { suggestion } from './suggestion.js';
 /** What client-go makes of a zero. */
 const RATE_LIMIT_FOR_ZERO = { qps: 5, burst: 10 };
 
+/** `--once` ends when the queues are quiet, which they never are if many autoscalers keep coming round. */
+const SINGLE_PASS = new Map([['horizontal-pod-autoscaler-sync-period', 24 * 3_600_000]]);
+
 export type Settings = ReturnType<typeof readSettings>;
 
 /** Reads arguments that may hold any flag of ours or of Go's. */
@@ -72,9 +75,10 @@ function refuseArguments({ positionals: [stray] }: CommandLine): void {
 }
 
 function configured(controller: Controller, line: CommandLine, gates: FeatureGates): Controller {
+  const fixed = line.value(flags.dryRunFlags.once) ? SINGLE_PASS : undefined;
   const values = Object.entries(controller.options).map(([key, flag]): [string, unknown] => [
     key,
-    flag.kind === 'gate' ? gates.get(flag.flag) : line.value(flag),
+    flag.kind === 'gate' ? gates.get(flag.flag) : (fixed?.get(flag.flag) ?? line.value(flag)),
   ]);
   return controller.with(Object.fromEntries(values));
 }
