@@ -2,6 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 
+const args = process.argv.slice(2);
 const { status } = spawnSync(
   process.execPath,
   [
@@ -10,8 +11,9 @@ const { status } = spawnSync(
     fileURLToPath(import.meta.resolve('jest/bin/jest')),
     `--config=${fileURLToPath(new URL('../jest.config.js', import.meta.url))}`,
     `--roots=${process.cwd()}`,
-    '--runInBand',
-    ...process.argv.slice(2),
+    // Most files start a control plane, so they run one at a time unless a package asks otherwise.
+    ...(args.some((arg) => arg.startsWith('--maxWorkers')) ? [] : ['--runInBand']),
+    ...args,
   ],
   { stdio: 'inherit' },
 );

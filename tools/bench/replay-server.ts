@@ -1,12 +1,17 @@
 import { once } from 'node:events';
 import { readFile, writeFile } from 'node:fs/promises';
-import type { IncomingMessage } from 'node:http';
-import { createSecureServer, type Http2ServerRequest, type Http2ServerResponse } from 'node:http2';
-import { request } from 'node:https';
+import {
+  connect,
+  createSecureServer,
+  type ClientHttp2Session,
+  type ClientHttp2Stream,
+  type Http2ServerRequest,
+  type Http2ServerResponse,
+} from 'node:http2';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
-import { Pods, ServiceAccounts } from '@kcm/core';
+import { buffer, json } from 'node:stream/consumers';
+import { Pods, ServiceAccounts, type Lease } from '@kcm/core';
 import { eventually } from '@kcm/envtest';
 import { annotate, podsOf } from './exercises.js';
 import { PROTOBUF, Recording } from './recording.js';
@@ -16,19 +21,25 @@ import { ORIGINAL } from './workload.js';
 const REPLAYED =
   /^(\/api\/v1|\/apis\/[^/]+\/v1)\/(pods|services|replicasets|deployments|endpointslices)$/;
 
-/** Serves any number of copies of the original application, and passes every other request to the apiserver. */
+/** Serves any number of copies of the original application, and passes every other read to the apiserver. */
 export class ReplayServer {
   longestLeaseGapMs = 0;
   writes = 0;
   #renewedAt?: number;
   #podWatch?: Http2ServerResponse;
+  readonly #apiserver: ClientHttp2Session;
   readonly #recordings = new Map<string, Promise<Recording>>();
 
   constructor(
     private readonly stage: Stage,
     private readonly token: string,
     private readonly apps: number,
-  ) {}
+  ) {
+    this.#apiserver = connect(stage.cluster.server, { ca: stage.cluster.tls.ca });
+    stage.cluster.defer(() => {
+      this.#apiserver.destroy();
+    });
+  }
 
   /** Resolves to a kubeconfig that leads here. */
   async listen(): Promise<string> {
@@ -65,14 +76,9 @@ export class ReplayServer {
     const [, root, plural] = REPLAYED.exec(pathname) ?? [];
     const accept = incoming.headers.accept ?? '';
     if (!root || !plural) {
-      this.#count(incoming);
-      const answer = await this.#ask(incoming.method, incoming.url, accept, await buffer(incoming));
-      reply.once('close', () => answer.destroy());
-      answer.pipe(
-        reply.writeHead(answer.statusCode ?? 502, {
-          'content-type': answer.headers['content-type'],
-        }),
-      );
+      await (incoming.method === 'GET'
+        ? this.#forward(incoming, reply)
+        : this.#write(incoming, reply));
       return;
     }
     const recorded = this.#recordings.get(plural) ?? this.#record(root, plural, accept);
@@ -86,41 +92,48 @@ export class ReplayServer {
     else if (plural === 'pods') this.#podWatch = reply;
   }
 
-  #count({ method, url }: Http2ServerRequest): void {
-    if (method === 'GET') return;
+  async #forward({ url, headers }: Http2ServerRequest, reply: Http2ServerResponse): Promise<void> {
+    const { status, contentType, body } = await this.#get(url, headers.accept ?? '');
+    reply.once('close', () => body.destroy());
+    body.pipe(reply.writeHead(status, { 'content-type': contentType }));
+  }
+
+  /** The Lease is answered here, so that a gap between renewals is the manager's own. Nothing else may be written. */
+  async #write(incoming: Http2ServerRequest, reply: Http2ServerResponse): Promise<void> {
     const now = performance.now();
-    if (!url.includes('/leases')) this.writes++;
-    else {
-      this.longestLeaseGapMs = Math.max(this.longestLeaseGapMs, now - (this.#renewedAt ?? now));
-      this.#renewedAt = now;
+    if (!incoming.url.includes('/leases')) {
+      this.writes++;
+      reply.writeHead(403).end();
+      return;
     }
+    this.longestLeaseGapMs = Math.max(this.longestLeaseGapMs, now - (this.#renewedAt ?? now));
+    this.#renewedAt = now;
+    const lease = (await json(incoming)) as Lease;
+    reply.end(JSON.stringify({ ...lease, metadata: { ...lease.metadata, resourceVersion: '1' } }));
   }
 
   async #record(root: string, plural: string, accept: string): Promise<Recording> {
-    const answer = await this.#ask(
-      'GET',
+    const { contentType, body } = await this.#get(
       `${root}/namespaces/${ORIGINAL.namespace}/${plural}`,
       accept,
     );
+    const list = await buffer(body);
     const { resourceVersion } = await this.stage.client.list(Pods.select(), { limit: 1 });
-    return new Recording(
-      answer.headers['content-type'] ?? '',
-      await buffer(answer),
-      resourceVersion,
-    );
+    return new Recording(contentType, list, resourceVersion);
   }
 
-  #ask(method: string, path: string, accept: string, body?: Buffer): Promise<IncomingMessage> {
-    const { server, tls } = this.stage.cluster;
-    const headers = {
+  async #get(
+    path: string,
+    accept: string,
+  ): Promise<{ status: number; contentType: string; body: ClientHttp2Stream }> {
+    const body = this.#apiserver.request({
+      ':path': path,
       accept,
       authorization: `Bearer ${this.token}`,
-      'content-type': 'application/json',
-      'content-length': body?.length ?? 0,
-    };
-    return new Promise((resolve, reject) => {
-      request(server, { method, path, headers, ca: tls.ca }, resolve).on('error', reject).end(body);
     });
+    const [headers] = (await once(body, 'response')) as [Record<string, string>];
+    body.on('error', () => undefined);
+    return { status: Number(headers[':status']), contentType: headers['content-type'] ?? '', body };
   }
 }
 

@@ -107,8 +107,7 @@ export class Stage {
     implementation: Implementation,
     flags: readonly string[] = UNLIMITED,
   ): Promise<Contender> {
-    // Go leaves its Lease to expire, and its successor would wait for that.
-    await this.client.delete(Leases, { namespace: 'kube-system', name: 'kube-controller-manager' });
+    await this.#freeLease();
     const { made } = await this.askForPod();
     const contender = await Contender.start(this.cluster, implementation, flags);
     await made;
@@ -164,6 +163,11 @@ export class Stage {
       );
   }
 
+  /** Go leaves its Lease to expire, and its successor would wait for that. */
+  async #freeLease(): Promise<void> {
+    await this.client.delete(Leases, { namespace: 'kube-system', name: 'kube-controller-manager' });
+  }
+
   async #prepare(): Promise<void> {
     const { client, cluster, podsPerApp } = this;
     await inParallel(Array(NODES).keys(), (i) =>
@@ -200,6 +204,7 @@ export class Stage {
     });
     await go.quiet();
     await go.stop();
+    await this.#freeLease();
     const prefixes = [
       ...STORED.map((kind) => `${kind}/${ORIGINAL.namespace}/`),
       `ipaddresses/${ORIGINAL.clusterIP}`,

@@ -19,7 +19,7 @@ export class Section {
     const where = file === undefined ? 'kubeconfig' : `kubeconfig ${file}`;
     const lineCounter = new LineCounter();
     const options = { lineCounter, prettyErrors: false, merge: true, uniqueKeys: false };
-    const document = parseDocument(text, options);
+    const document = parseDocument(text.replace(/\r\n?/g, '\n'), options);
     const error = document.errors.find(({ code }) => code !== 'MULTIPLE_DOCS');
     if (error) {
       const { line } = lineCounter.linePos(error.pos[0]);

@@ -37,6 +37,7 @@ it.each(
   Object.entries({
     clean: CLEAN,
     CRLF: CLEAN.replaceAll('\n', '\r\n'),
+    CR: CLEAN.replaceAll('\n', '\r'),
     'a byte-order mark': `\uFEFF${CLEAN}`,
     'UTF-16': Buffer.from(`\uFEFF${CLEAN}`, 'utf16le'),
     JSON: JSON.stringify(parse(CLEAN), null, '\t'),
