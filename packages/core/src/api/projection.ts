@@ -7,7 +7,7 @@ type Steps<Path extends string> = Path extends `${infer A}[${string}=${string}]$
     ? [...Steps<A>, Key]
     : Path extends `${infer A}.${infer B}`
       ? [A, ...Steps<B>]
-      : [Path];
+      : [Path extends `${infer Name}?` ? Name : Path];
 
 type After<S, Step> = S extends [Step, ...infer Rest extends string[]] ? Rest : never;
 

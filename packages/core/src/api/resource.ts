@@ -29,6 +29,7 @@ export interface Resource<T extends KubeObject = Whole<unknown>> extends View<T>
    * A view of some fields, plus name, namespace, uid, resourceVersion, deletionTimestamp,
    * ownerReferences and finalizers. Paths pass through lists (`spec.containers.name`), can filter
    * them (`status.conditions[type=Ready].status`) and can name one key (`metadata.labels[a.io/b]`).
+   * A field that ends in `?` (`spec.volumes.name?`) is there only beside another selected field.
    */
   select<const Path extends string = never>(
     ...paths: (Path & FieldPath<T, Path>)[] | FieldPath<T, Path>[]

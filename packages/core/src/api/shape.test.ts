@@ -57,3 +57,12 @@ it.each([
 ])('orders the versions %s and %s as %s', (a, b, order) => {
   expect(compareVersions(a, b)).toBe(order);
 });
+
+it('keeps an incidental field only beside another, unless some view needs it always', () => {
+  const sparing = shapeOf(['spec.containers.name?', 'spec.containers.image']);
+  const always = shapeOf(['spec.containers.name']);
+  const kept = (shape) => project(shape, pod).spec.containers;
+  expect(kept(union(sparing, sparing))).toEqual([{ name: 'x', image: 'i' }, {}]);
+  expect(kept(union(sparing, always))).toEqual(pod.spec.containers);
+  expect([covers(sparing, always), covers(union(sparing, always), sparing)]).toEqual([false, true]);
+});

@@ -6,11 +6,13 @@ export interface Shape {
   readonly fields?: ReadonlyMap<string, Shape>;
   /** Keeps only the list items whose `field` has one of `values`. */
   readonly where?: { readonly field: string; readonly values: readonly string[] };
+  /** Kept only beside some other field that is not incidental. */
+  readonly isIncidental?: boolean;
 }
 
 export const EVERYTHING: Shape = {};
 
-const STEP = /^(\w+)(?:\[(?:(\w+)=([^\]]+)|([^\]=]+))\])?(?:\.(?=.)|$)/;
+const STEP = /^(\w+)(?:\[(?:(\w+)=([^\]]+)|([^\]=]+))\])?(?:\.(?=\w)|(?=\?$)|$)/;
 
 /** The shape that keeps the given paths. */
 export function shapeOf(paths: readonly string[]): Shape {
@@ -19,6 +21,7 @@ export function shapeOf(paths: readonly string[]): Shape {
 
 function shapeOfPath(rest: string, path: string): Shape {
   if (rest === '') return EVERYTHING;
+  if (rest === '?') return { isIncidental: true };
   const [step, name, field, value, key] = STEP.exec(rest) ?? [];
   if (step === undefined || name === undefined) {
     throw new TypeError(`${JSON.stringify(path)} is not a field path`);
@@ -41,7 +44,7 @@ export function union(a: Shape, b: Shape): Shape {
     a.where && a.where.field === b.where?.field
       ? { field: a.where.field, values: [...new Set([...a.where.values, ...b.where.values])] }
       : undefined;
-  if (!a.fields || !b.fields) return { where };
+  if (!a.fields || !b.fields) return { where, isIncidental: a.isIncidental && b.isIncidental };
   const fields = new Map(a.fields);
   for (const [name, inner] of b.fields) {
     const known = fields.get(name);
@@ -53,6 +56,7 @@ export function union(a: Shape, b: Shape): Shape {
 /** Whether `wide` keeps everything that `narrow` does. */
 export function covers(wide: Shape, narrow: Shape): boolean {
   const { where, fields } = wide;
+  if (wide.isIncidental && !narrow.isIncidental) return false;
   if (where) {
     if (where.field !== narrow.where?.field) return false;
     if (!narrow.where.values.every((value) => where.values.includes(value))) return false;
@@ -71,11 +75,14 @@ export function project(shape: Shape, value: unknown): unknown {
   if (Array.isArray(value)) return itemsIn(shape, value).map((item) => project(shape, item));
   if (!isRecord(value)) return value;
   const kept: Record<string, unknown> = {};
+  let isWanted = false;
   for (const [name, inner] of shape.fields) {
     const field = value[name];
-    if (field != null && Object.hasOwn(value, name)) kept[name] = project(inner, field);
+    if (field == null || !Object.hasOwn(value, name)) continue;
+    kept[name] = project(inner, field);
+    isWanted ||= !inner.isIncidental;
   }
-  return kept;
+  return isWanted ? kept : {};
 }
 
 function withoutNulls(value: unknown): unknown {

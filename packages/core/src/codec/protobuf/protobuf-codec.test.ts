@@ -1,6 +1,6 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
-import { EVERYTHING } from '../../api/shape.js';
+import { EVERYTHING, shapeOf } from '../../api/shape.js';
 import { DecodeError } from '../codec.js';
 import { cuts, decodeInPieces } from '../pieces.fixture.js';
 import { protobufCodec } from './protobuf-codec.js';
@@ -96,4 +96,14 @@ it('reads the Status in an error event, and does not take one for a list', () =>
 
 it('refuses an outsize frame from its length alone', () => {
   expect(() => [...codec.watch().push(Buffer.from([0x7f, 0, 0, 0]))]).toThrow('more than');
+});
+
+it('reads an incidental field only beside another', () => {
+  const shape = shapeOf(['spec.volumes.name?', 'spec.volumes.persistentVolumeClaim.claimName']);
+  const volume = (name, source) => field(1, field(1, name), field(2, source));
+  const volumes = [volume('token', field(26)), volume('data', field(10, field(1, 'claim')))];
+  const list = wrapped('PodList', field(1, field(2, '7')), field(2, field(2, ...volumes)));
+  expect(decodeInPieces(protobufCodec('Pod', shape).list(), list, []).items).toEqual([
+    { spec: { volumes: [{}, { name: 'data', persistentVolumeClaim: { claimName: 'claim' } }] } },
+  ]);
 });

@@ -101,7 +101,28 @@ function stepFor({ name, type, container, keepsZero }: Field, parent: Shape): St
 
 function readerFor(type: string, shape: Shape): ValueReader {
   if (type === 'Time') return timeReader();
+  const hasIncidentals = [...(shape.fields?.values() ?? [])].some((one) => one.isIncidental);
+  if (hasIncidentals) return sparing(type, shape);
   return SCALARS.get(type) ?? messageReader(planFor(type, shape));
+}
+
+/** Reads the incidental fields in a second pass, and only if the first found something. */
+function sparing(type: string, { fields }: Shape): ValueReader {
+  const planWhere = (isIncidental: boolean): Plan =>
+    planFor(type, {
+      fields: new Map([...(fields ?? [])].filter(([, one]) => !!one.isIncidental === isIncidental)),
+    });
+  const [essential, incidental] = [planWhere(false), planWhere(true)];
+  return {
+    wireType: DELIMITED,
+    read(cursor) {
+      const start = cursor.at;
+      const found = readNested(essential, cursor, {});
+      if (Object.keys(found).length === 0) return found;
+      cursor.at = start;
+      return readNested(incidental, cursor, found);
+    },
+  };
 }
 
 /** Reads the one field that decides, and the rest only of an item that passes. */
