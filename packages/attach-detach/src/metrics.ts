@@ -1,6 +1,6 @@
 import type { Term } from '@kcm/core';
 import type { Ground } from './node-state.js';
-import { resolve } from './pod-volumes.js';
+import { mayHaveDisks, resolve } from './pod-volumes.js';
 import type { World } from './survey.js';
 import { pluginOf } from './volume.js';
 
@@ -38,7 +38,7 @@ export function serveMetrics(
     }
   });
   metrics.sampled(IN_USE, signal, (gauge) => {
-    for (const pod of caches.pods.list()) {
+    for (const pod of caches.pods.list().filter(mayHaveDisks)) {
       const node = pod.spec?.nodeName;
       for (const { name } of node ? resolve(pod, caches).volumes : []) {
         const plugin = pluginOf(name);

@@ -32,6 +32,11 @@ export function hasTerminated(pod: Pod): boolean {
     .every(({ state }) => state?.terminated ?? state?.waiting);
 }
 
+/** False for most pods. The cache has a name only for a claim or a disk. */
+export function mayHaveDisks({ spec }: Pod): boolean {
+  return spec?.volumes?.some(({ name }) => name) ?? false;
+}
+
 /** The claims that a pod names, and those that are made for its ephemeral volumes. */
 export function claimsOf({ metadata, spec }: Pod): (ObjectName & { isEphemeral: boolean })[] {
   const { namespace } = metadata;

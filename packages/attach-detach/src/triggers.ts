@@ -3,7 +3,7 @@ import { differences } from './entries.js';
 import { memoOf } from './memory.js';
 import { afterDeletion, healthOf, isManaged, stateOf } from './node-state.js';
 import type { Wakers } from './node-writer.js';
-import { claimKeyOf, resolve } from './pod-volumes.js';
+import { claimKeyOf, mayHaveDisks, resolve } from './pod-volumes.js';
 import type { World } from './survey.js';
 import { hasMigratedPortworx, needsAttaching } from './users.js';
 import type { Attachment, Node, PersistentVolume, Pod } from './views.js';
@@ -13,6 +13,7 @@ import {
   nodesByListedVolume,
   persistentVolumesByVolume,
   podsByClaim,
+  podsByNode,
 } from './watches.js';
 
 /** Turns each change into the volumes that it concerns. */
@@ -26,6 +27,12 @@ export class Triggers {
   async start(): Promise<void> {
     const { pods, nodes, claims, persistentVolumes, attachments, drivers, csiNodes } =
       this.world.caches;
+    // The pods that are there already are reached through their nodes.
+    pods.onChange((current, previous) => {
+      // A pod's volumes never change, so either version will do.
+      const pod = current ?? previous;
+      if (pod && mayHaveDisks(pod)) this.#onPod(pod);
+    });
     claims.onChange((current, previous) => {
       const claim = current ?? previous;
       if (claim) this.#onClaim(keyOf(claim.metadata));
@@ -48,11 +55,6 @@ export class Triggers {
       }),
       nodes.follow((current, previous) => {
         this.#onNode(current, previous);
-      }),
-      pods.follow((current, previous) => {
-        // A pod's volumes never change, so either version will do.
-        const pod = current ?? previous;
-        if (pod) this.#onPod(pod);
       }),
     ]);
   }
@@ -91,6 +93,7 @@ export class Triggers {
     const { caches } = this.world;
     const names = caches.pods
       .list()
+      .filter(mayHaveDisks)
       .flatMap((pod) => resolve(pod, caches).volumes.map(({ name }) => name));
     this.#wake(names.filter((name) => csiIdentityOf(name)?.driver === driver));
   }
@@ -144,7 +147,7 @@ export class Triggers {
 
   #wakePodsOn(nodeName: string): void {
     const { caches } = this.world;
-    for (const pod of caches.pods.by(byNode, nodeName))
+    for (const pod of caches.pods.by(podsByNode, nodeName))
       this.#wake(resolve(pod, caches).volumes.map(({ name }) => name));
   }
 

@@ -1,4 +1,4 @@
-import { byNode, own } from '@kcm/core';
+import { own } from '@kcm/core';
 import { PORTWORX } from './migration.js';
 import { claimKeyOf, hasTerminated, mayLeadTo, resolve } from './pod-volumes.js';
 import type { CsiNode, Driver, Pod } from './views.js';
@@ -7,6 +7,7 @@ import {
   persistentVolumesByVolume,
   podsByClaim,
   podsByInlineVolume,
+  podsByNode,
   type Caches,
 } from './watches.js';
 
@@ -61,7 +62,7 @@ export function possibleUser(
 ): Pod | undefined {
   const known = caches.persistentVolumes.by(persistentVolumesByVolume, volumeName);
   return caches.pods
-    .by(byNode, nodeName)
+    .by(podsByNode, nodeName)
     .find(
       (pod) =>
         !hasTerminated(pod) &&

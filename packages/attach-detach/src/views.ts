@@ -9,24 +9,37 @@ import {
   type ObjectOf,
 } from '@kcm/core';
 
-/** Of a configMap, secret or projected volume this keeps the name alone. */
+const IN_TREE_DISKS = [
+  'awsElasticBlockStore',
+  'gcePersistentDisk',
+  'azureDisk',
+  'azureFile',
+  'cinder',
+  'vsphereVolume',
+  'portworxVolume',
+  'fc',
+  'iscsi',
+  'flexVolume.driver',
+  'rbd.image',
+  'photonPersistentDisk.pdID',
+] as const;
+
+function disksAt<Prefix extends string>(
+  prefix: Prefix,
+): `${Prefix}.${(typeof IN_TREE_DISKS)[number]}`[] {
+  return IN_TREE_DISKS.map((path) => `${prefix}.${path}` as const);
+}
+
+/**
+ * Of a token, configMap or secret volume this keeps `{}`, and of a running container `{ state: {} }`,
+ * so that ordinary pods share all of it. The fields of a state only show which state it is.
+ */
 export const PodView = Pods.select(
   'spec.nodeName',
-  'spec.volumes.name',
+  'spec.volumes.name?',
   'spec.volumes.persistentVolumeClaim.claimName',
   'spec.volumes.ephemeral.volumeClaimTemplate.spec.volumeMode',
-  'spec.volumes.awsElasticBlockStore',
-  'spec.volumes.gcePersistentDisk',
-  'spec.volumes.azureDisk',
-  'spec.volumes.azureFile',
-  'spec.volumes.cinder',
-  'spec.volumes.vsphereVolume',
-  'spec.volumes.portworxVolume',
-  'spec.volumes.fc',
-  'spec.volumes.iscsi',
-  'spec.volumes.flexVolume.driver',
-  'spec.volumes.rbd.image',
-  'spec.volumes.photonPersistentDisk.pdID',
+  ...disksAt('spec.volumes'),
   'status.phase',
   'status.containerStatuses.state.waiting.reason',
   'status.containerStatuses.state.terminated.exitCode',
@@ -60,18 +73,7 @@ export const PersistentVolumeView = PersistentVolumes.select(
   'spec.claimRef.uid',
   'spec.csi.driver',
   'spec.csi.volumeHandle',
-  'spec.awsElasticBlockStore',
-  'spec.gcePersistentDisk',
-  'spec.azureDisk',
-  'spec.azureFile',
-  'spec.cinder',
-  'spec.vsphereVolume',
-  'spec.portworxVolume',
-  'spec.fc',
-  'spec.iscsi',
-  'spec.flexVolume.driver',
-  'spec.rbd.image',
-  'spec.photonPersistentDisk.pdID',
+  ...disksAt('spec'),
 );
 export type PersistentVolume = ObjectOf<typeof PersistentVolumeView>;
 

@@ -1,5 +1,5 @@
 import { byNode, indexed, keyOf, type CachesOf, type Index } from '@kcm/core';
-import { claimsOf, inlineVolumesOf } from './pod-volumes.js';
+import { claimsOf, inlineVolumesOf, mayHaveDisks } from './pod-volumes.js';
 import { persistentVolumeOf } from './sources.js';
 import {
   AttachmentView,
@@ -16,9 +16,19 @@ import {
 } from './views.js';
 import { csiVolumeName } from './volume.js';
 
-export const podsByClaim: Index<Pod> = (pod) => claimsOf(pod).map(keyOf);
+const NOWHERE: readonly string[] = [];
 
-export const podsByInlineVolume: Index<Pod> = (pod) => inlineVolumesOf(pod).map(({ name }) => name);
+function ifItHasDisks(index: Index<Pod>): Index<Pod> {
+  return (pod) => (mayHaveDisks(pod) ? index(pod) : NOWHERE);
+}
+
+export const podsByNode = ifItHasDisks(byNode);
+
+export const podsByClaim = ifItHasDisks((pod) => claimsOf(pod).map(keyOf));
+
+export const podsByInlineVolume = ifItHasDisks((pod) =>
+  inlineVolumesOf(pod).map(({ name }) => name),
+);
 
 export const persistentVolumesByVolume: Index<PersistentVolume> = (persistentVolume) => {
   const name = persistentVolumeOf(persistentVolume)?.name;
@@ -35,7 +45,7 @@ export const nodesByListedVolume: Index<Node> = ({ status }) =>
   (status?.volumesAttached ?? []).map(({ name }) => name);
 
 export const watches = {
-  pods: indexed(PodView, byNode, podsByClaim, podsByInlineVolume),
+  pods: indexed(PodView, podsByNode, podsByClaim, podsByInlineVolume),
   nodes: indexed(NodeView, nodesByListedVolume),
   claims: ClaimView,
   persistentVolumes: indexed(PersistentVolumeView, persistentVolumesByVolume),
