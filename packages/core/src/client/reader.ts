@@ -17,6 +17,8 @@ export interface ListOptions {
   readonly fieldSelector?: string;
   /** Stop after one page of at most this many. Default: read every page. */
   readonly limit?: number;
+  /** Fail if a page takes longer, without asking again. Default: 60 s, and three tries. */
+  readonly timeoutMs?: number;
 }
 
 export interface ListEnd {
@@ -81,12 +83,13 @@ export class Reader {
   /** Like `list`, handing over each object as it arrives instead of keeping them. */
   async scan<T extends KubeObject>(
     view: View<T>,
-    { namespace, labelSelector, fieldSelector, limit }: ListOptions,
+    { namespace, labelSelector, fieldSelector, limit, timeoutMs }: ListOptions,
     receive: (item: T) => void,
   ): Promise<ListEnd> {
     this.policy.authorize?.('list', view);
     const common = {
       ...this.policy,
+      ...(timeoutMs !== undefined && { timeoutMs, isDeadlineFinal: true }),
       path: pathOf(view, { namespace }),
       accept: acceptFor(view, 'list', this.rest.contentType),
     };

@@ -45,6 +45,8 @@ export interface RestRequest extends RequestPolicy {
   readonly body?: unknown;
   readonly contentType?: string;
   readonly accept?: string;
+  /** Whether a try that reaches its deadline is the last. */
+  readonly isDeadlineFinal?: boolean;
 }
 
 export interface RestOptions {
@@ -93,14 +95,14 @@ export class Rest {
       await this.#throttle(request);
       const held = credentials.current();
       const credential = held instanceof Promise ? await abortable(held, signal) : held;
-      const progress = { answered: false };
+      const progress = { isLastTry: false };
       try {
-        return await this.#try(request, credential, (response) => {
-          progress.answered = true;
+        return await this.#try(request, credential, progress, (response) => {
+          progress.isLastTry = true;
           return read(response);
         });
       } catch (error) {
-        if (progress.answered || this.transport.closed) throw error;
+        if (progress.isLastTry || this.transport.closed) throw error;
         const code = error instanceof ApiError ? error.code : '<error>';
         const renewed = code === 401 && (await credentials.replace(credential)) && tries === 1;
         const delayMs = renewed ? 0 : retryDelayMs(request, error, tries);
@@ -119,7 +121,12 @@ export class Rest {
     this.#metrics.throttled.observe(this.#labels(request), (performance.now() - startedAt) / 1000);
   }
 
-  async #try<T>(request: RestRequest, credential: Credential, read: Read<T>): Promise<T> {
+  async #try<T>(
+    request: RestRequest,
+    credential: Credential,
+    progress: { isLastTry: boolean },
+    read: Read<T>,
+  ): Promise<T> {
     const { signal, onStall, timeoutMs = TIMEOUT_MS } = request;
     const attempt = new AbortController();
     const unlink = onAbort(signal, () => {
@@ -127,6 +134,7 @@ export class Rest {
     });
     const cancelStall = onStall && systemClock.after(STALL_MS, onStall);
     const cancelDeadline = systemClock.after(timeoutMs, () => {
+      if (request.isDeadlineFinal) progress.isLastTry = true;
       attempt.abort(new Error(`no answer within ${timeoutMs / 1000} s`));
     });
     try {

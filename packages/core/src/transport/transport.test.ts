@@ -293,6 +293,17 @@ describe('a request', () => {
     }),
   );
 
+  it.concurrent(
+    'asks only once for a list that has a deadline of its own',
+    rig.scene(async (s) => {
+      s.proxy.inject({}, { type: 'stall' });
+      await expect((await through(s)).list(Namespaces, { timeoutMs: 200 })).rejects.toThrow(
+        'no answer within 0.2 s',
+      );
+      expect(s.proxy.requests.length).toBeLessThan(2);
+    }),
+  );
+
   it.concurrent('for discovery gives each resource at its preferred version', async () => {
     const resources = preferredResources(await rig.cluster.client.discover());
     expect(
