@@ -3,14 +3,17 @@ import {
   APIServices,
   conditionOf,
   ConfigMaps,
+  defineResource,
   Namespaces,
   Pods,
   Secrets,
   ServiceAccounts,
 } from '@kcm/core';
 import { VirtualClock } from '@kcm/core/testing';
-import { eventually, startCluster } from '@kcm/envtest';
+import { consistently, eventually, startCluster } from '@kcm/envtest';
 import { namespaceController } from './controller.js';
+import { Emptier } from './emptier.js';
+import { kindsAfterPods } from './kinds.js';
 
 const HOLD = 'example.com/hold';
 let cluster, client, proxy, clock, running;
@@ -55,7 +58,8 @@ async function pass(seconds) {
 
 it('spends one request on an empty kind, and shares discovery between namespaces', async () => {
   const names = await Promise.all(Array.from({ length: 5 }, () => cluster.namespace()));
-  for (const name of names) await make(ConfigMaps, name, 'settings');
+  const filled = [ConfigMaps, Secrets, ServiceAccounts];
+  for (const name of names) for (const kind of filled) await make(kind, name, 'settings');
   await begin(names);
   const before = sent().length;
   clock.stall(5500);
@@ -66,7 +70,7 @@ it('spends one request on an empty kind, and shares discovery between namespaces
   const inside = requests.filter(({ namespace }) => namespace === names[0]);
   const verbsOn = (plural) => inside.filter((r) => r.resource === plural).map(({ verb }) => verb);
   expect(verbsOn('configmaps')).toEqual(['list', 'deletecollection', 'list']);
-  const others = inside.filter(({ resource }) => resource !== 'configmaps');
+  const others = inside.filter(({ resource }) => !filled.some(({ id }) => id === resource));
   expect(others.length).toBeGreaterThan(20);
   for (const { resource } of others) expect(verbsOn(resource)).toEqual(['list']);
   expect(requests.filter(({ resource }) => resource === 'namespaces')).toHaveLength(2 * 5);
@@ -155,16 +159,71 @@ it('deletes around an object that admission protects, and names it', async () =>
   expect(await isGone(name)).toBe(true);
 });
 
-it('empties other kinds while one hangs', async () => {
+it('empties other kinds while one hangs, and names it', async () => {
   const name = await cluster.namespace();
   await make(ServiceAccounts, name, 'robot');
   const undo = proxy.inject({ namespace: name, resource: 'configmaps' }, { type: 'stall' });
   await begin(name);
   await clock.advance(5000);
   await eventually(async () => (await namesOf(ServiceAccounts, name)).length === 0);
-  expect(await isGone(name)).toBe(false);
+  await idle();
+  expect((await condition(name, 'DeletionContentFailure')).message).toMatch(
+    /configmaps: .*no answer within 4 s/,
+  );
   undo();
+  await pass(10);
+  expect(await isGone(name)).toBe(true);
+});
+
+it('now and then waits longer for a kind that is only slow', async () => {
+  const name = await cluster.namespace();
+  const secrets = { namespace: name, resource: 'secrets' };
+  const undo = proxy.inject(secrets, { type: 'refuse', code: 500 });
+  await begin(name);
+  while (undo.hits < 9) await pass(1);
+  undo();
+  const resume = proxy.inject(secrets, { type: 'stall' });
+  await clock.advance(5000);
+  await eventually(() => resume.hits === 1);
+  await consistently(() => !running.manager.status().isIdle, { forMs: 4500 });
+  resume();
   await eventually(() => isGone(name));
+});
+
+it.each([
+  [30_000, 3],
+  [0, 1],
+])('with a sync period of %d ms lists an empty kind %d times in 80 s', async (syncPeriod, n) => {
+  const name = await cluster.namespace();
+  const { metadata } = await make(Secrets, name, 'held', [HOLD]);
+  await begin(name, { controller: namespaceController.with({ syncPeriod }) });
+  await pass(80);
+  expect(proxy.matching({ namespace: name, resource: 'configmaps' })).toHaveLength(n);
+  await client.patch(Secrets, metadata, { metadata: { finalizers: null } });
+  await pass(10);
+  expect(await isGone(name)).toBe(true);
+});
+
+it('finalizes though a kind of a skipped group cannot be listed', async () => {
+  const name = await cluster.namespace();
+  const undo = proxy.inject({ namespace: name, resource: 'jobs' }, { type: 'refuse', code: 500 });
+  await begin(name, { controller: namespaceController.with({ skipApiGroups: ['batch'] }) });
+  await pass(5);
+  expect([undo.hits, await isGone(name)]).toEqual([1, true]);
+});
+
+it('empties a kind that has no list by a collection delete, which must succeed', async () => {
+  const name = await cluster.namespace();
+  await make(Secrets, name, 'unseen');
+  await client.delete(Namespaces, { name });
+  const emptier = new Emptier(await client.get(Namespaces, { name }), client, false, 60_000);
+  const verbs = ['delete', 'deletecollection'];
+  const unserved = defineResource({ ...Secrets, plural: 'unserved' });
+  const kinds = kindsAfterPods({ resources: [Secrets, unserved].map((r) => ({ ...r, verbs })) });
+  expect((await emptier.empty(kinds)).map(({ isEmpty }) => isEmpty)).toEqual([true, false]);
+  expect(await namesOf(Secrets, name)).toEqual([]);
+  await begin(name);
+  await pass(5);
 });
 
 it.each([

@@ -10,6 +10,7 @@ import {
 import { Finding } from './finding.js';
 import type { Kind } from './kinds.js';
 
+const KINDS_AT_ONCE = 20;
 const SINGLE_DELETES_AT_ONCE = 10;
 const IN_BACKGROUND = { propagationPolicy: 'Background' } as const;
 
@@ -22,16 +23,32 @@ export class Emptier {
     private readonly namespace: KubeObject,
     private readonly api: Api,
     private readonly isDryRun: boolean,
+    private readonly listTimeoutMs: number,
   ) {
     const name = (this.#name = namespace.metadata.name);
     this.#readNamespace = shareReads(() => api.get(Namespaces.select(), { name }));
   }
 
-  /** Deletes what it can of a kind and says what is left. An empty kind costs one request. */
-  async empty(kind: Kind): Promise<Finding> {
-    if (!kind.verbs.includes('list')) return this.#emptyUnseen(kind);
-    let finding = await this.#look(kind);
-    if (finding.deletable.length > 0 && kind.verbs.includes('deletecollection')) {
+  /**
+   * Deletes what it can of some kinds and says what is left of each. An empty kind costs one request.
+   * All are listed before any is deleted, so that the deletes share one read of the namespace.
+   */
+  async empty(kinds: readonly Kind[]): Promise<Finding[]> {
+    const settled: Finding[] = [];
+    const deletions: (() => Promise<Finding>)[] = [];
+    const look = async (kind: Kind): Promise<void> => {
+      const finding = kind.verbs.includes('list') ? await this.#look(kind) : undefined;
+      if (!finding) deletions.push(() => this.#emptyUnseen(kind));
+      else if (finding.deletable.length > 0) deletions.push(() => this.#emptySeen(kind, finding));
+      else settled.push(finding);
+    };
+    await inParallel(kinds, look, KINDS_AT_ONCE);
+    return [...settled, ...(await inParallel(deletions, (run) => run(), KINDS_AT_ONCE))];
+  }
+
+  async #emptySeen(kind: Kind, first: Finding): Promise<Finding> {
+    let finding = first;
+    if (kind.verbs.includes('deletecollection')) {
       const error = await this.#delete(() => this.#deleteAll(kind));
       if (this.isDryRun) return finding.byFinalizer.size > 0 ? finding : new Finding(kind);
       finding = await this.#look(kind);
@@ -60,7 +77,8 @@ export class Emptier {
   async #look(kind: Kind): Promise<Finding> {
     const finding = new Finding(kind);
     try {
-      await this.api.scan(kind.view, { namespace: this.#name }, (item) => {
+      const options = { namespace: this.#name, timeoutMs: this.listTimeoutMs };
+      await this.api.scan(kind.view, options, (item) => {
         finding.add(item);
       });
     } catch (error) {

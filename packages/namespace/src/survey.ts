@@ -1,8 +1,6 @@
-import { inParallel, loggable, type Discovery } from '@kcm/core';
+import { loggable, type Discovery } from '@kcm/core';
 import type { Finding } from './finding.js';
 import { kindsAfterPods, POD_KIND, type Kind } from './kinds.js';
-
-const KINDS_AT_ONCE = 20;
 
 /** What stands between a namespace and its end. */
 export interface Survey {
@@ -18,7 +16,7 @@ export interface Survey {
 
 export interface Sweep {
   readonly discover: () => Promise<Discovery>;
-  readonly empty: (kind: Kind) => Promise<Finding>;
+  readonly empty: (kinds: readonly Kind[]) => Promise<Finding[]>;
   readonly isKnownEmpty: (kind: Kind) => boolean;
   /** API groups whose silence blocks nothing. */
   readonly skippable: readonly string[];
@@ -34,7 +32,7 @@ export async function sweep({ discover, empty, isKnownEmpty, skippable }: Sweep)
     objects.count > 0 || (!isEmpty && !skippable.includes(kind.group));
   const emptyAll = async (kinds: readonly Kind[]): Promise<Finding[]> => {
     const due = kinds.filter((kind) => !isKnownEmpty(kind));
-    return (await inParallel(due, empty, KINDS_AT_ONCE)).filter(blocks);
+    return (await empty(due)).filter(blocks);
   };
 
   const pods = await emptyAll([POD_KIND]);
