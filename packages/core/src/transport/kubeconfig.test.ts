@@ -77,6 +77,15 @@ it('merges the files of $KUBECONFIG, the first winning and a missing one ignored
   expect((await loadKubeconfig({ env })).user.token).toEqual({ file: join(directory, 'token') });
 });
 
+it('takes a server in place of the one in the file, unless it is empty', async () => {
+  const serverWith = async (server) =>
+    (await loadKubeconfig({ kubeconfig: saved(CLEAN), server, env: {} })).server;
+  expect([await serverWith('127.0.0.1:1'), await serverWith('')]).toEqual([
+    'https://127.0.0.1:1',
+    'https://127.0.0.1:6443/prefix',
+  ]);
+});
+
 it("uses a pod's service account, and otherwise guesses nothing", async () => {
   const env = { KUBERNETES_SERVICE_HOST: '::1', KUBERNETES_SERVICE_PORT: '6443' };
   expect(await loadKubeconfig({ env })).toMatchObject({

@@ -26,7 +26,8 @@ export interface KubeconfigOptions {
  * a program that deletes things acts only on a cluster that it was pointed at.
  */
 export async function loadKubeconfig(options: KubeconfigOptions = {}): Promise<ClusterConfig> {
-  const { kubeconfig, server, env = process.env } = options;
+  const { kubeconfig, env = process.env } = options;
+  const server = options.server === '' ? undefined : options.server;
   if (typeof kubeconfig === 'object' && 'server' in kubeconfig) return kubeconfig;
   const files = await readFiles(kubeconfig, env.KUBECONFIG);
   const config = files.length > 0 ? fromFiles(files, server) : withoutFiles(server, env);
