@@ -111,7 +111,9 @@ function azureDisk(source: Model<'V1AzureDiskVolumeSource'>): Migration {
 }
 
 function azureFile(source: Model<'V1AzureFilePersistentVolumeSource'>, origin: Origin): Migration {
-  const { secretName, shareName, readOnly, secretNamespace: namespace = origin.namespace } = source;
+  const { secretName, shareName, readOnly } = source;
+  // The apiserver sends null for none, and a cache that holds the whole object keeps it.
+  const namespace = source.secretNamespace ?? origin.namespace;
   if (!namespace) return { problem: 'the namespace of its secret is not known' };
   const account = /azure-storage-account-(.+)-secret/.exec(secretName)?.[1] ?? secretName;
   const group = own(origin.annotations, 'kubernetes.io/azure-file-resource-group') ?? '';

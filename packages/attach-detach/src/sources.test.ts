@@ -70,3 +70,10 @@ it.each([
   const metadata = isDeleted ? { deletionTimestamp: 'now' } : {};
   expect(hasTerminated({ metadata, status })).toBe(expected);
 });
+
+it("takes a null secretNamespace, as the apiserver sends it, for the claim's namespace", () => {
+  const azureFile = { secretName: 'key', shareName: 'share', secretNamespace: null };
+  expect(volumeOf({ azureFile, claimRef: { namespace: 'shop' } })?.name).toBe(
+    'kubernetes.io/csi/file.csi.azure.com^#key#share#pv#shop',
+  );
+});
