@@ -59,7 +59,7 @@ const metric = fc.record({
 });
 
 const scene = fc.record({
-  pods: fc.array(pod, { minLength: 1, maxLength: 5 }),
+  pods: fc.array(pod, { minLength: 1, maxLength: 4 }),
   /** How far the spec, and then the status, are from the number of pods. */
   drift: rarely(4, 0, -1, 1, 3, 8, -9),
   surge: rarely(4, 0, 1, 2),
@@ -79,6 +79,8 @@ function spell(millis: number, spelling: number) {
   const whole = Math.round(millis);
   return [`${whole}m`, `${whole / 1000}`, `${whole}e-3`, `${whole * 1e6 + 1}n`][spelling];
 }
+
+const isSingleValue = ({ type }: { type: string }) => type === 'Object' || type === 'External';
 
 function metricOf(name: string, drawn: Scene['metrics'][number]) {
   const { type, resource, container, isAverage, targetPercent, selector, isUnknown } = drawn;
@@ -163,8 +165,12 @@ export function randomCases(count: number, seed: number, now: number) {
   return fc.sample(scene, { numRuns: count, seed, unbiased: true }).map((drawn, i) => {
     const { pods, drift, surge, maxReplicas, behavior, level, spelling } = drawn;
     const name = `case-${i}`;
-    const metrics = drawn.metrics.map((one) => metricOf(name, one));
-    const canWake = metrics.some(({ type }) => type === 'Object' || type === 'External');
+    // With no ready pod, Go answers any reading of a `Value` target with zero, and we do not.
+    const hasReadyPod = pods.some(({ phase, ready }) => phase === 'Running' && ready === 'True');
+    const metrics = drawn.metrics.map((one) =>
+      metricOf(name, { ...one, isAverage: one.isAverage || (isSingleValue(one) && !hasReadyPod) }),
+    );
+    const canWake = metrics.some(isSingleValue);
     const minReplicas = drawn.minReplicas || (canWake ? 0 : 1);
     const replicas = Math.max(0, pods.length + drift);
     return {

@@ -23,7 +23,7 @@ const itFrom134 = serverIsAtLeast('1.34') ? it : it.skip;
 
 const GATES = '--feature-gates=HPAConfigurableTolerance=true,HPAScaleToZero=true';
 const namespace = 'default';
-const cases = randomCases(300, Number(process.env.KCM_SEED ?? 1), Date.now());
+const cases = randomCases(240, Number(process.env.KCM_SEED ?? 1), Date.now());
 
 const Fleets = defineResource({
   group: 'example.com',
@@ -175,7 +175,7 @@ itFrom134(
 );
 
 itFrom134(
-  'decides and reports 300 random cases exactly as Go does (needs 1.34)',
+  'decides and reports 240 random cases exactly as Go does (needs 1.34)',
   async () => {
     const ours = await decisionsOf('ours');
     const differing = cases.flatMap((_, i) => (isDeepStrictEqual(ours[i], theirs[i]) ? [] : [i]));

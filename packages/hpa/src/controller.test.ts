@@ -201,6 +201,43 @@ it('lets neither of two overlapping autoscalers act at the start of a term', asy
 });
 
 it.each([
+  ['is deleted', () => cluster.client.delete(Deployments, at('other'))],
+  [
+    'is of a kind that is not served',
+    () =>
+      cluster.client.patch(HorizontalPodAutoscalers, at('other'), {
+        spec: { scaleTargetRef: { kind: 'Gone' } },
+      }),
+  ],
+])('forgets the selector of a target that %s', async (_, remove) => {
+  await deploy(2);
+  const { spec } = await cluster.client.get(Deployments, at());
+  await cluster.client.create(Deployments, { metadata: at('other'), spec });
+  askFor(2);
+  for (const name of ['web', 'other']) await autoscale({}, name);
+  await lead();
+  await pass();
+  await pass();
+  expect(await condition('ScalingActive')).toMatchObject({ reason: 'AmbiguousSelector' });
+  await remove();
+  await pass();
+  await eventually(async () => (await condition('AbleToScale', 'other')).status === 'False');
+  await pass();
+  expect(await condition('ScalingActive')).toMatchObject({ reason: 'ValidMetricFound' });
+});
+
+it('refuses a cluster-scoped target without asking for its scale', async () => {
+  await autoscale({ scaleTargetRef: { apiVersion: 'v1', kind: 'Node', name: 'a' } });
+  await lead();
+  await pass();
+  expect(await condition('AbleToScale')).toMatchObject({
+    reason: 'FailedGetScale',
+    message: expect.stringContaining('nodes are not in a namespace'),
+  });
+  expect(proxy.matching({ resource: 'nodes' })).toEqual([]);
+});
+
+it.each([
   [
     'tries again when only its status changed',
     { status: { replicas: 1 } },

@@ -11,6 +11,7 @@ import { memorySpans } from './behavior.js';
 import { warn, type Context } from './context.js';
 import { decide, type Decision } from './decision.js';
 import { startHistory, withChange, type History } from './history.js';
+import { UnusableKindError } from './kinds.js';
 import type { Observation } from './monitor.js';
 import { changedStatus, type Findings } from './status.js';
 import { readTarget, resize, type Target } from './target.js';
@@ -60,7 +61,8 @@ async function findTarget(context: Context): Promise<Target | undefined> {
     context.signal.throwIfAborted();
     const message = messageOf(error);
     // A target that is gone has no pods to dispute.
-    if (refusedFor(error, 'NotFound')) selectors.delete(keyOf(autoscaler.metadata));
+    const isGone = error instanceof UnusableKindError || refusedFor(error, 'NotFound');
+    if (isGone) selectors.delete(keyOf(autoscaler.metadata));
     setAble(context, 'FailedGetScale', `unable to get the target's current scale: ${message}`);
     warn(context, 'FailedGetScale', message);
     context.explain(`Its target cannot be read: ${message}.`);

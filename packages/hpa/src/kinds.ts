@@ -6,6 +6,9 @@ const MISS_TRUSTED_FOR_MS = 1000;
 
 export type Reference = Model<'V2CrossVersionObjectReference'>;
 
+/** No autoscaler can act on what the reference names. */
+export class UnusableKindError extends Error {}
+
 /** Looks something up in discovery, and again in a fresher one if `find` throws. */
 export async function discovered<T>(
   discovery: Term['discovery'],
@@ -25,11 +28,13 @@ export function resourceFor(
   { apiVersion = '', kind }: Reference,
 ): DiscoveredResource {
   if (apiVersion.split('/').length > 2) {
-    throw new Error(`unexpected GroupVersion string: ${apiVersion}`);
+    throw new UnusableKindError(`unexpected GroupVersion string: ${apiVersion}`);
   }
   const group = groupOf(apiVersion);
   const versions = resources.filter((one) => one.kind === kind && one.group === group);
   const found = versions.find(({ subresources }) => subresources.includes('scale')) ?? versions[0];
   if (found) return found;
-  throw new Error(`no matches for kind ${JSON.stringify(kind)} in group ${JSON.stringify(group)}`);
+  throw new UnusableKindError(
+    `no matches for kind ${JSON.stringify(kind)} in group ${JSON.stringify(group)}`,
+  );
 }

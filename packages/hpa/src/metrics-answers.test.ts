@@ -21,7 +21,14 @@ it.each([
   expect(valueOf({ value })).toBe(millis);
 });
 
-it.each([undefined, null, 'NaN', '+Inf', {}])(
+it('takes a quantity that is too large to work out for the largest reading', () => {
+  const most = valueOf({ value: '1e150' });
+  for (const value of ['1e999999999', '9'.repeat(2000), `${'9'.repeat(2000)}Ki`, Infinity])
+    expect(valueOf({ value })).toBe(most);
+  expect(valueOf({ value: '-1e9999' })).toBe(-most);
+});
+
+it.each([undefined, null, 'NaN', '+Inf', 'Infinity', {}])(
   'takes %p for a failure and not for zero',
   (value) => {
     expect(() => valueOf({ value })).toThrow('is not a quantity');

@@ -89,6 +89,12 @@ it('scales a single value by the ready pods, and wakes from zero', () => {
   expect(forValue(scene([0]).workload, -5n, 100n).replicas).toBe(0);
 });
 
+it('never shrinks a workload with no ready pod while a single value is above its target', () => {
+  const { workload } = scene(['pending', 'pending', 'pending']);
+  const sizes = [50n, 200n, 900n].map((reading) => forValue(workload, reading, 100n).replicas);
+  expect(sizes).toEqual([0, 3, 9]);
+});
+
 it('shares a value among the replicas that exist, and reports it whole when there are none', () => {
   expect(forShare(scene([0, 0], { statusReplicas: 3 }).workload, 301n, 100n)).toEqual({
     replicas: 3,

@@ -81,7 +81,10 @@ export function forValue(workload: Workload, reading: bigint, target: bigint): P
   if (tolerates(tolerance, ratio)) return { replicas: specReplicas, current };
   if (pods.length === 0) throw new Error(`unable to calculate ready pods: ${NO_PODS}`);
   const ready = pods.filter((pod) => pod.status?.phase === 'Running' && isReady(pod));
-  return { replicas: wholeReplicas(ratio * ready.length), current };
+  // With none ready the product is zero, which would shrink a workload that its load has knocked out.
+  const isSwamped = ready.length === 0 && ratio > 1;
+  const needed = isSwamped ? Math.max(specReplicas, ratio) : ratio * ready.length;
+  return { replicas: wholeReplicas(needed), current };
 }
 
 /** For one reading of which each replica is to carry a share. */

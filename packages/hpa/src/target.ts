@@ -8,7 +8,7 @@ import {
   type Term,
   type View,
 } from '@kcm/core';
-import { discovered, resourceFor } from './kinds.js';
+import { discovered, resourceFor, UnusableKindError } from './kinds.js';
 
 const MOST_TRIES = 5;
 
@@ -29,7 +29,7 @@ export async function readTarget(
   const reference = spec?.scaleTargetRef ?? { kind: '', name: '' };
   const resource = await discovered(discovery, (known) => resourceFor(known, reference));
   // Otherwise the author of an autoscaler could reach outside their namespace.
-  if (!resource.namespaced) throw new Error(`${resource.id} are not in a namespace`);
+  if (!resource.namespaced) throw new UnusableKindError(`${resource.id} are not in a namespace`);
   return read(reader, resource, { namespace, name: reference.name });
 }
 
