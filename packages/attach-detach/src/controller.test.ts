@@ -11,6 +11,8 @@ import {
 import { eventually } from '@kcm/envtest';
 import { attachDetachController } from './controller.js';
 import { DRIVER, useStage } from './stage.fixture.js';
+import { PodView } from './views.js';
+import { podsByNode } from './watches.js';
 
 const setUp = useStage();
 
@@ -254,4 +256,15 @@ it('reports the first write of a move in a dry run, and comes to rest', async ()
   await idle();
   expect([...writes].sort()).toEqual(['create volumeattachments', 'patch nodes']);
   await stays('a', 'a');
+});
+
+it('keeps no volume names of a pod without disks, and does not index it', async () => {
+  const { client, namespace, pod } = await setUp();
+  const volumes = [{ name: 'settings', configMap: { name: 'settings' } }];
+  const spec = { nodeName: 'a', containers: [{ name: 'app', image: 'app' }], volumes };
+  await client.create(Pods, { metadata: { namespace, name: 'web' }, spec });
+  await pod('db', 'a');
+  const [db, web] = (await client.list(PodView, { namespace })).items;
+  expect(web.spec.volumes.filter(({ name }) => name)).toEqual([]);
+  expect([db, web].map(podsByNode)).toEqual([['a'], []]);
 });

@@ -2,7 +2,7 @@ import { ApiError, isTerminating, type Lookup, type Reader } from '@kcm/core';
 import { AttachmentView, type Attachment } from './views.js';
 
 /** The longest that an apiserver works on a request. */
-const UNANSWERED_DOUBT_MS = 60_000;
+export const UNANSWERED_DOUBT_MS = 60_000;
 /** After an error the apiserver does no more, but etcd may still commit what it was given. */
 const ANSWERED_DOUBT_MS = 10_000;
 const GATEWAY_TIMEOUT = 504;

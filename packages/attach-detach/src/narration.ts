@@ -34,7 +34,7 @@ function situation(survey: Survey, site: Site, step: Step): string {
     case 'attached':
       return 'it is attached';
     case 'in-doubt':
-      return `a request about ${attachment} had no clear answer and may still take effect, so nothing moves until it does or has expired`;
+      return `a request about ${attachment} had no clear answer, or none that this leader saw, and may still take effect, so nothing moves until it does or has expired`;
     case 'in-use':
       return `no pod there needs it, but it may still be mounted; ${outlook(site)}`;
     case 'unlisting':

@@ -59,7 +59,8 @@ it.each([
 ])(
   'keeps or finishes a detach that fails, and stops, before the %s',
   async (_name, request, listed) => {
-    const { proxy, attach, removePod, pod, start, stop, until, stays, attachments } = await setUp();
+    const { proxy, clock, attach, removePod, pod, start, stop, idle, until, stays, attachments } =
+      await setUp();
     await attach();
     const [{ metadata }] = await attachments();
     const crash = async () => {
@@ -73,6 +74,8 @@ it.each([
     await crash();
     await pod('db', 'a');
     await start();
+    await idle();
+    await clock.advance(60_000);
     await until('a', 'a');
     expect((await attachments())[0].metadata.uid).toBe(metadata.uid);
     await crash();
@@ -125,6 +128,56 @@ it('does not list a volume again while its delete may still land', async () => {
   await stays('a', '');
   await clock.advance(60_000);
   await until('a', 'a');
+});
+
+it("does not list a volume for a pod that returns while the last leader's delete may still land", async () => {
+  const { proxy, attach, attachments, pod, removePod, start, stop, idle, until, stays } =
+    await setUp();
+  await attach();
+  const [{ metadata }] = await attachments();
+  await stop();
+  await start({ requestTimeoutMs: 2000 });
+  const late = proxy.inject(DELETE, { type: 'stall', times: 1 });
+  await removePod('db');
+  await struck(late);
+  await stop();
+  await eventually(() => Date.now() >= Date.parse(metadata.creationTimestamp) + 1000);
+  await pod('db', 'a');
+  await start();
+  await idle();
+  await stays('a', '');
+  late();
+  await until('a', 'a');
+  expect((await attachments())[0].metadata.uid).not.toBe(metadata.uid);
+});
+
+it('lists at once an attachment that was confirmed between two leaders', async () => {
+  const { storage, pv, pod, start, stop, until, state } = await setUp();
+  const confirm = storage.hold('attach', { volume: pv });
+  await pod('db', 'a');
+  await until('a', '');
+  await stop();
+  confirm();
+  await start();
+  await eventually(async () => (await state()).listed === 'a');
+});
+
+it("takes back, and never lists, an attachment that the last leader's late create makes", async () => {
+  const { proxy, pod, removePod, start, stop, until } = await setUp();
+  await stop();
+  await start({ requestTimeoutMs: 2000 });
+  const late = proxy.inject(CREATE, { type: 'stall', times: 1 });
+  await pod('old', 'a');
+  await struck(late);
+  await removePod('old');
+  await stop();
+  await pod('new', 'b');
+  await start();
+  await until('b', 'b');
+  late();
+  await eventually(() => proxy.matching(DELETE).length > 0);
+  await until('b', 'b');
+  expect(proxy.matching({ ...WRITE_NODE, name: 'a' })).toEqual([]);
 });
 
 it('does not detach while a write that lists the volume may still land', async () => {

@@ -16,7 +16,10 @@ export function sourceOf(
   return persistentVolume && persistentVolumeOf(persistentVolume);
 }
 
-function isNamedFor({ metadata, spec }: Attachment, volumeName: string | undefined): boolean {
+export function isNamedFor(
+  { metadata, spec }: Attachment,
+  volumeName: string | undefined,
+): boolean {
   const csi = csiIdentityOf(volumeName ?? '');
   return csi?.driver === spec.attacher && attachmentName(csi, spec.nodeName) === metadata.name;
 }

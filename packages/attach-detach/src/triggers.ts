@@ -1,5 +1,6 @@
 import { byNode, keyOf } from '@kcm/core';
 import { differences } from './entries.js';
+import { inheritDoubt } from './inherited-doubts.js';
 import { memoOf } from './memory.js';
 import { afterDeletion, healthOf, isManaged, stateOf } from './node-state.js';
 import type { Wakers } from './node-writer.js';
@@ -48,15 +49,18 @@ export class Triggers {
       if (hasMigratedPortworx(current) !== hasMigratedPortworx(previous))
         this.#wakePodsOn((current ?? previous)?.metadata.name ?? '');
     });
+    let isStarting = true;
     await Promise.all([
       attachments.follow((current, previous) => {
         const attachment = current ?? previous;
         if (attachment) this.#onAttachment(attachment);
+        if (current && !previous && isStarting) inheritDoubt(current, this.world);
       }),
       nodes.follow((current, previous) => {
         this.#onNode(current, previous);
       }),
     ]);
+    isStarting = false;
   }
 
   #onPod(pod: Pod): void {

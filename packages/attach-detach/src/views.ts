@@ -35,6 +35,7 @@ function disksAt<Prefix extends string>(
  * so that ordinary pods share all of it. The fields of a state only show which state it is.
  */
 export const PodView = Pods.select(
+  'metadata.creationTimestamp',
   'spec.nodeName',
   'spec.volumes.name?',
   'spec.volumes.persistentVolumeClaim.claimName',
@@ -78,6 +79,7 @@ export const PersistentVolumeView = PersistentVolumes.select(
 export type PersistentVolume = ObjectOf<typeof PersistentVolumeView>;
 
 export const AttachmentView = VolumeAttachments.select(
+  'metadata.creationTimestamp',
   'spec.attacher',
   'spec.nodeName',
   'spec.source.persistentVolumeName',

@@ -45,7 +45,7 @@ export class VolumeReconciler {
       writer.ask(site.nodeName, volumeName, step.entry);
       this.#remember(found, site, step);
       this.#announce(found, site, step);
-      if (AT_REST.includes(step.status)) continue;
+      if (AT_REST.includes(step.status) && expiryMs(site.memo) === Infinity) continue;
       explain(narrate(found, site, step));
       this.outlets.queue.addAfter(volumeName, this.#nextLookInMs(site, step));
     }
