@@ -162,7 +162,12 @@ async function decisionsOf(implementation: Implementation) {
 itFrom134(
   'would change nothing about the autoscalers that Go has settled (needs 1.34)',
   async () => {
-    const dryRun = start('ours', '--dry-run', '--once');
+    const dryRun = start(
+      'ours',
+      '--dry-run',
+      '--once',
+      '--horizontal-pod-autoscaler-sync-period=1h',
+    );
     await dryRun.exited;
     const planned = dryRun.output().split('\n\n');
     const settled = cases.filter((_, i) => !theirs[i]!.hasScaled).map(({ name }) => name);

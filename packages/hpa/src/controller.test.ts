@@ -227,14 +227,16 @@ it.each([
 });
 
 it('refuses a cluster-scoped target without asking for its scale', async () => {
-  await autoscale({ scaleTargetRef: { apiVersion: 'v1', kind: 'Node', name: 'a' } });
+  await autoscale({
+    scaleTargetRef: { apiVersion: 'storage.k8s.io/v1', kind: 'StorageClass', name: 'a' },
+  });
   await lead();
   await pass();
   expect(await condition('AbleToScale')).toMatchObject({
     reason: 'FailedGetScale',
-    message: expect.stringContaining('nodes are not in a namespace'),
+    message: expect.stringContaining('storageclasses.storage.k8s.io are not in a namespace'),
   });
-  expect(proxy.matching({ resource: 'nodes' })).toEqual([]);
+  expect(proxy.matching({ resource: 'storageclasses' })).toEqual([]);
 });
 
 it.each([

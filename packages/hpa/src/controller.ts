@@ -65,6 +65,8 @@ async function start(term: Term<typeof watches, typeof options>): Promise<void> 
     const outcome = await evaluate({ ...term, ...pass, ...own });
     const endedAt = clock.monotonic();
     monitor.evaluated({ ...outcome, durationMs: endedAt - startedAt });
+    // Spread over the period, a dry run's evaluations would never all be at rest, and `--once` never end.
+    if (term.isDryRun) return { requeueAfterMs: term.options.syncPeriodMs };
     return { requeueAfterMs: schedule.after(key, startedAt) - endedAt };
   }
 
