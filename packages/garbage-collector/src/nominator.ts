@@ -31,7 +31,8 @@ export class Nominator implements KindsListener {
   }
 
   lostSightOf(vertex: Vertex): void {
-    this.#vanished(vertex);
+    this.#forget(vertex);
+    this.#nominateDependents(vertex.object);
     this.#tellOwners(vertex.object, undefined);
   }
 
@@ -61,14 +62,15 @@ export class Nominator implements KindsListener {
   #deleted(vertex: Vertex): void {
     const { graph, evidence } = this.parts;
     const { uid } = vertex.object.metadata;
-    if (graph.countDependents(uid) > 0) evidence.deleted.add(uid);
-    this.#vanished(vertex);
+    this.#forget(vertex);
+    if (graph.countDependents(uid) === 0) return;
+    evidence.deleted.add(uid);
+    this.#nominateDependents(vertex.object);
   }
 
-  #vanished(vertex: Vertex): void {
+  #forget(vertex: Vertex): void {
     this.parts.evidence.forget(vertex);
     this.parts.inDoubt.delete(keyOfVertex(vertex));
-    this.#nominateDependents(vertex.object);
   }
 
   #nominateDependents({ metadata: { uid } }: KubeObject): void {

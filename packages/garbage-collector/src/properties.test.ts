@@ -104,6 +104,21 @@ it('collects the dependent of an owner that comes and goes unseen by any watch',
   expect(world.objects.has('child')).toBe(false);
 });
 
+it('finds by polling a kind that appears with no change to any object', async () => {
+  const simulation = new Simulation(1);
+  const { world } = simulation;
+  world.store(KINDS[1]!, thing('dangling', { ownerReferences: [refTo('nobody')] }));
+  simulation.served = [Things];
+  await simulation.start();
+  await simulation.run(Infinity);
+  simulation.served = KINDS;
+  await simulation.run(Infinity);
+  expect(world.objects.size).toBe(1);
+  simulation.passTime();
+  await simulation.run(Infinity);
+  expect(world.objects.size).toBe(0);
+});
+
 describe('when dependents are listed before their owners', () => {
   const Parts = KINDS[1]!;
   async function started() {

@@ -30,6 +30,8 @@ export class Simulation {
   readonly world = new World();
   /** What the collector did that it never may. */
   readonly offences: string[] = [];
+  /** What discovery shows. */
+  served = KINDS;
   requestCount = 0;
   reconcileCount = 0;
   nominationCount = 0;
@@ -46,7 +48,7 @@ export class Simulation {
 
   async start() {
     const nothing = () => undefined;
-    const discovery = { resources: KINDS, served: KINDS, failed: [] };
+    const discover = () => ({ resources: this.served, served: this.served, failed: [] });
     const after = (_delayMs: number, callback: Step) => (
       void setImmediate().then(callback),
       nothing
@@ -58,7 +60,7 @@ export class Simulation {
       logger: createLogger({ write: nothing }),
       metrics: { counter: () => ({ inc: nothing }) },
       events: { warning: nothing },
-      discovery: { get: () => Promise.resolve(discovery) },
+      discovery: { get: () => Promise.resolve(discover()) },
       watch: ({ id }: View) => this.world.lanes.get(id) ?? new Lane(),
       queue: (spec: Spec) => this.#queue(spec),
       reportHealth: nothing,
@@ -112,7 +114,7 @@ export class Simulation {
 
   #queue(spec: Spec) {
     const line: Line = { spec, ready: new Set(), later: new Set(), running: new Set() };
-    if (!spec.name.endsWith('discovery')) this.#lines.push(line);
+    this.#lines.push(line);
     return {
       add: (key: string) => {
         this.nominationCount++;
@@ -123,7 +125,7 @@ export class Simulation {
   }
 
   async #reconcile(line: Line, key: string) {
-    this.reconcileCount++;
+    if (!line.spec.name.endsWith('discovery')) this.reconcileCount++;
     line.ready.delete(key);
     line.later.delete(key);
     line.running.add(key);
