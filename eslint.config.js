@@ -30,16 +30,17 @@ function forbid(...patterns) {
 }
 
 const coreLayers = CORE_LAYERS.slice(0, -1).flatMap((row, depth) =>
-  row.map((folder) => ({
-    files: [`packages/core/src/${folder}/**`],
-    ignores: TESTS,
-    rules: forbid(ONLY_CORE, {
-      regex: `^\\.\\./(?!(${CORE_LAYERS.slice(depth + 1)
-        .flat()
-        .join('|')})/)`,
-      message: `${folder} may import only the layers below it.`,
-    }),
-  })),
+  row.map((folder) => {
+    const notBelow = CORE_LAYERS.slice(0, depth + 1).flat();
+    return {
+      files: [`packages/core/src/${folder}/**`],
+      ignores: TESTS,
+      rules: forbid(ONLY_CORE, {
+        regex: `^(\\.\\./)+((${notBelow.join('|')})/|index\\.js)`,
+        message: `${folder} may import only the layers below it.`,
+      }),
+    };
+  }),
 );
 
 export default defineConfig(

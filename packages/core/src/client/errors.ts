@@ -44,6 +44,11 @@ export function isAbsent(error: unknown, name: string): boolean {
   return error instanceof ApiError && error.reason === 'NotFound' && error.details.name === name;
 }
 
+/** Whether a precondition on the object of this name failed. Quota admission also answers 409, naming the quota. */
+export function isConflictOn(error: unknown, name: string): error is ApiError {
+  return error instanceof ApiError && error.reason === 'Conflict' && error.details.name === name;
+}
+
 /** Whether a write that failed this way may have happened all the same. */
 export function isOutcomeUnknown(error: unknown): boolean {
   if (error instanceof ApiError) return error.code >= 500;

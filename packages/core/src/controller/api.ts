@@ -1,12 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import type { Draft, KubeObject, ObjectName, WholeObject } from '../api/model.js';
 import { generatedName } from '../api/names.js';
-import { defineResource, type Resource, type View } from '../api/resource.js';
+import type { Resource, View } from '../api/resource.js';
 import { isRecord } from '../api/values.js';
-import type { Informer } from '../cache/informer.js';
-import { Settling } from '../cache/settling.js';
 import { Client, type DeleteOptions } from '../client/client.js';
-import { ApiError, isAbsent, isOutcomeUnknown, refusedFor } from '../client/errors.js';
+import { isConflictOn } from '../client/errors.js';
 import { Reader, type ClientPolicy } from '../client/reader.js';
 import type { Rest } from '../client/rest.js';
 import { timestamp } from '../time/timestamp.js';
@@ -14,15 +12,13 @@ import type { Creator } from './creator.js';
 import type { Journal } from './journal.js';
 import { subresource } from './permissions.js';
 import { describeWrite, type PlannedWrite } from './planned-write.js';
+import { WriteTracker, type TrackerContext } from './write-tracker.js';
 
 /** What the reconciles of one controller share. */
-export interface ApiContext {
+export interface ApiContext extends TrackerContext {
   readonly controller: string;
   readonly rest: Rest;
-  /** Reads as the informers do, to learn what came of a write. */
-  readonly lookout: Reader;
   readonly creator: Creator;
-  readonly informerFor: (view: View) => Informer | undefined;
   readonly dryRun?: (write: PlannedWrite) => void;
 }
 
@@ -42,6 +38,7 @@ export class Api extends Reader {
   readonly #context: ApiContext;
   readonly #client: Client;
   readonly #journal: Journal;
+  readonly #tracker: WriteTracker;
 
   /** @internal */
   constructor(context: ApiContext, policy: ClientPolicy, journal: Journal) {
@@ -49,60 +46,32 @@ export class Api extends Reader {
     this.#context = context;
     this.#client = new Client(context.rest, policy);
     this.#journal = journal;
+    this.#tracker = new WriteTracker(context, journal);
   }
 
   /** With `generateName`, no timeout or lost answer can lead to a second object. */
   create<T extends WholeObject>(resource: Resource<T>, draft: NoInfer<Draft<T>>): Promise<T> {
     const { namespace, name, generateName } = draft.metadata;
-    const named = (chosen: string): Draft<T> => ({
-      ...draft,
-      metadata: { ...draft.metadata, name: chosen },
-    });
-    const send = (chosen: string): Promise<T> =>
-      this.#storing(resource, { namespace, name: chosen }, () =>
-        this.#client.create(resource, named(chosen)),
-      );
-    const plan = {
+    const post = (chosen: string) => (): Promise<T> =>
+      this.#client.create(resource, { ...draft, metadata: { ...draft.metadata, name: chosen } });
+    const send = (): Promise<T> => {
+      if (name) return this.#tracker.creatingNamed(resource, { namespace, name }, post(name));
+      if (!generateName) throw new TypeError(`a new ${resource.kind} needs a name or generateName`);
+      return this.#context.creator.create(resource, draft, {
+        send: (chosen) =>
+          this.#tracker.creating(resource, { namespace, name: chosen }, post(chosen)),
+        look: (at) => this.#tracker.look(resource, at),
+        onFoundLate: () => (this.#journal.mustRepeat = true),
+      });
+    };
+    const plan: Plan = {
       verb: 'create',
       resource,
       namespace,
       name: name ?? generateName,
       body: draft,
-    } as const;
-    const pretend = (): T => {
-      const assigned = {
-        uid: randomUUID(),
-        resourceVersion: '0',
-        generation: 1,
-        creationTimestamp: timestamp(Date.now()),
-      };
-      const metadata = {
-        ...draft.metadata,
-        ...assigned,
-        name: name ?? generatedName(generateName ?? ''),
-      };
-      return {
-        apiVersion: resource.apiVersion,
-        kind: resource.kind,
-        ...draft,
-        metadata,
-      } as unknown as T;
     };
-    return this.#write(plan, pretend, () => {
-      if (name) {
-        return send(name).catch((error: unknown) => {
-          if (refusedFor(error, 'AlreadyExists'))
-            this.#awaitExisting(resource, { namespace, name }, error);
-          throw error;
-        });
-      }
-      if (!generateName) throw new TypeError(`a new ${resource.kind} needs a name or generateName`);
-      return this.#context.creator.create(resource, draft, {
-        send,
-        look: (at) => this.#lookAndAwait(resource, at),
-        onFoundLate: () => (this.#journal.mustRepeat = true),
-      });
-    });
+    return this.#write(plan, () => asIfCreated(resource, draft), send);
   }
 
   /** Replaces an object, or its `status` or other subresource of the same type, if it is unchanged. */
@@ -111,23 +80,12 @@ export class Api extends Reader {
     object: NoInfer<T>,
     subresource?: string,
   ): Promise<T> {
-    const plan = {
-      verb: 'update',
-      resource,
-      subresource,
-      ...nameOf(object),
-      body: object,
-    } as const;
+    const put = (): Promise<T> => this.#client.update(resource, object, subresource);
+    const plan: Plan = { verb: 'update', resource, subresource, ...nameOf(object), body: object };
     return this.#write(
       plan,
       () => object,
-      () =>
-        this.#storing(
-          resource,
-          object.metadata,
-          () => this.#client.update(resource, object, subresource),
-          object,
-        ),
+      () => this.#tracker.updating(resource, object, put),
     );
   }
 
@@ -139,7 +97,7 @@ export class Api extends Reader {
     return this.#write(
       plan,
       () => body,
-      () => this.#storing(resource, body.metadata, put, body),
+      () => this.#tracker.updating(resource, body, put),
     );
   }
 
@@ -156,15 +114,7 @@ export class Api extends Reader {
     return this.#write(
       plan,
       () => undefined,
-      async () => {
-        await this.#tracking(
-          resource,
-          object.metadata,
-          post,
-          (settling) => settling.outdated(object),
-          object,
-        );
-      },
+      () => this.#tracker.changing(resource, object, post),
     );
   }
 
@@ -197,7 +147,7 @@ export class Api extends Reader {
     return this.#write(
       plan,
       () => object,
-      () => this.#storing(resource, object.metadata, send, object),
+      () => this.#tracker.updating(resource, object, send),
     );
   }
 
@@ -213,21 +163,14 @@ export class Api extends Reader {
       this.#client
         .delete(resource, object.metadata, { ...options, preconditions })
         .catch((error: unknown) => {
-          if (!ifUnchanged && isConflictOn(error, name) && error.message.includes('UID'))
-            return false;
+          const isReplaced = isConflictOn(error, name) && error.message.includes('UID');
+          if (isReplaced && !ifUnchanged) return false;
           throw error;
         });
     return this.#write(
       { verb: 'delete', resource, ...nameOf(object), body: options },
       () => true,
-      () =>
-        this.#tracking(
-          resource,
-          object.metadata,
-          send,
-          (settling) => settling.deleted(object),
-          object,
-        ),
+      () => this.#tracker.deleting(resource, object, send),
     );
   }
 
@@ -259,67 +202,16 @@ export class Api extends Reader {
       return pretend();
     });
   }
-
-  #storing<T extends KubeObject>(
-    view: View,
-    at: ObjectName,
-    send: () => Promise<T>,
-    known?: KubeObject,
-  ): Promise<T> {
-    return this.#tracking(view, at, send, (settling, stored) => settling.stored(stored), known);
-  }
-
-  /** @param known The version of the object that the write was decided on. */
-  async #tracking<R>(
-    view: View,
-    at: ObjectName,
-    send: () => Promise<R>,
-    settle: (settling: Settling, result: R) => Promise<void>,
-    known?: KubeObject,
-  ): Promise<R> {
-    const settling = this.#settling(view, at);
-    try {
-      const result = await send();
-      this.#journal.parkUntil(settling && settle(settling, result));
-      return result;
-    } catch (error) {
-      if (isOutcomeUnknown(error)) {
-        const look = (): Promise<KubeObject | undefined> =>
-          this.#context.lookout.find(defineResource(view).select(), at);
-        this.#journal.parkUntil(settling?.unknown(look));
-      } else if (known && (isConflictOn(error, at.name) || isAbsent(error, at.name))) {
-        this.#journal.markStale(error);
-        this.#journal.parkUntil(settling?.outdated(known));
-      }
-      throw error;
-    }
-  }
-
-  /** A name that is taken is a conflict like any other: the cache is behind, so wait for it. */
-  #awaitExisting(view: View, at: ObjectName, refusal: unknown): void {
-    const informer = this.#context.informerFor(view);
-    if (!informer || informer.store.get(at)) return;
-    this.#journal.markStale(refusal);
-    this.#journal.parkUntil(informer.until(at, (cached) => cached !== undefined));
-  }
-
-  async #lookAndAwait<T extends KubeObject>(view: View<T>, at: ObjectName): Promise<T | undefined> {
-    const look = this.#context.lookout.find(view, at);
-    this.#journal.parkUntil(this.#settling(view, at)?.unknown(() => look));
-    return look;
-  }
-
-  #settling(view: View, at: ObjectName): Settling | undefined {
-    const informer = this.#context.informerFor(view);
-    return informer && new Settling(informer, at);
-  }
 }
 
 function nameOf({ metadata: { namespace, name } }: KubeObject): ObjectName {
   return { namespace, name };
 }
 
-/** Quota admission also answers 409, naming the quota. */
-function isConflictOn(error: unknown, name: string): error is ApiError {
-  return error instanceof ApiError && error.reason === 'Conflict' && error.details.name === name;
+/** What the server would answer to a create, for a dry run. */
+function asIfCreated<T extends WholeObject>({ apiVersion, kind }: Resource<T>, draft: Draft<T>): T {
+  const { generateName = '', name = generatedName(generateName) } = draft.metadata;
+  const assigned = { name, uid: randomUUID(), resourceVersion: '0', generation: 1 };
+  const metadata = { ...draft.metadata, ...assigned, creationTimestamp: timestamp(Date.now()) };
+  return { apiVersion, kind, ...draft, metadata } as unknown as T;
 }

@@ -1,0 +1,111 @@
+import type { KubeObject, ObjectName } from '../api/model.js';
+import { defineResource, type View } from '../api/resource.js';
+import type { Informer } from '../cache/informer.js';
+import { Settling } from '../cache/settling.js';
+import { isAbsent, isConflictOn, isOutcomeUnknown, refusedFor } from '../client/errors.js';
+import type { Reader } from '../client/reader.js';
+import type { Journal } from './journal.js';
+
+export interface TrackerContext {
+  /** Reads as the informers do, to learn what came of a write. */
+  readonly lookout: Reader;
+  readonly informerFor: (view: View) => Informer | undefined;
+}
+
+/** What a write is about: a name, and the version of the object that it was decided on, if any. */
+interface Subject {
+  readonly view: View;
+  readonly at: ObjectName;
+  readonly known?: KubeObject;
+}
+
+/** Sends the writes of one reconcile, and notes in its journal what the cache must show after each. */
+export class WriteTracker {
+  constructor(
+    private readonly context: TrackerContext,
+    private readonly journal: Journal,
+  ) {}
+
+  /** A create under a generated name, which is simply replaced if it is taken. */
+  creating<T extends KubeObject>(view: View, at: ObjectName, send: () => Promise<T>): Promise<T> {
+    return this.#track({ view, at }, send, (settling, stored) => settling.stored(stored));
+  }
+
+  /** A name that is taken is a conflict like any other: the cache is behind, so wait for it. */
+  async creatingNamed<T extends KubeObject>(
+    view: View,
+    at: ObjectName,
+    send: () => Promise<T>,
+  ): Promise<T> {
+    try {
+      return await this.creating(view, at, send);
+    } catch (error) {
+      const informer = this.context.informerFor(view);
+      if (refusedFor(error, 'AlreadyExists') && informer && !informer.store.get(at)) {
+        this.journal.markStale(error);
+        this.journal.parkUntil(informer.until(at, (cached) => cached !== undefined));
+      }
+      throw error;
+    }
+  }
+
+  /** A write whose answer is the new version of `known`. */
+  updating<T extends KubeObject>(
+    view: View,
+    known: KubeObject,
+    send: () => Promise<T>,
+  ): Promise<T> {
+    return this.#track({ view, at: known.metadata, known }, send, (settling, stored) =>
+      settling.stored(stored),
+    );
+  }
+
+  /** A write that changes `known`, and answers with something else. */
+  async changing(view: View, known: KubeObject, send: () => Promise<unknown>): Promise<void> {
+    await this.#track({ view, at: known.metadata, known }, send, (settling) =>
+      settling.outdated(known),
+    );
+  }
+
+  deleting<R>(view: View, known: KubeObject, send: () => Promise<R>): Promise<R> {
+    return this.#track({ view, at: known.metadata, known }, send, (settling) =>
+      settling.deleted(known),
+    );
+  }
+
+  /** A live read, which the cache must then catch up with. */
+  look<T extends KubeObject>(view: View<T>, at: ObjectName): Promise<T | undefined> {
+    const look = this.context.lookout.find(view, at);
+    this.journal.parkUntil(this.#settling(view, at)?.unknown(() => look));
+    return look;
+  }
+
+  async #track<R>(
+    { view, at, known }: Subject,
+    send: () => Promise<R>,
+    settle: (settling: Settling, result: R) => Promise<void>,
+  ): Promise<R> {
+    const settling = this.#settling(view, at);
+    try {
+      const result = await send();
+      this.journal.parkUntil(settling && settle(settling, result));
+      return result;
+    } catch (error) {
+      if (isOutcomeUnknown(error)) {
+        const metadataOnly = defineResource(view).select();
+        this.journal.parkUntil(
+          settling?.unknown(() => this.context.lookout.find(metadataOnly, at)),
+        );
+      } else if (known && (isConflictOn(error, at.name) || isAbsent(error, at.name))) {
+        this.journal.markStale(error);
+        this.journal.parkUntil(settling?.outdated(known));
+      }
+      throw error;
+    }
+  }
+
+  #settling(view: View, at: ObjectName): Settling | undefined {
+    const informer = this.context.informerFor(view);
+    return informer && new Settling(informer, at);
+  }
+}
