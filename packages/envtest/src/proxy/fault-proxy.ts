@@ -5,6 +5,7 @@ import { Agent, request as send } from 'node:https';
 import { createServer, type AddressInfo, type Server, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { createSecureContext, type SecureContextOptions } from 'node:tls';
 import { childOf, pause, systemClock } from '@kcm/core';
 import { loginIn, writeKubeconfig, type Login } from '../control-plane/kubeconfig.js';
 import type { KeyPair } from '../control-plane/pki.js';
@@ -53,7 +54,7 @@ export class FaultProxy implements AsyncDisposable {
 
   readonly #front = createServer({ noDelay: true });
   readonly #back: Server;
-  readonly #agent = new Agent({ keepAlive: true });
+  readonly #agents: { readonly anonymous: Agent; readonly certified: Agent };
   readonly #rules = new Set<Rule>();
   readonly #exchanges = new Set<Exchange>();
   readonly #links = new Set<Link>();
@@ -62,9 +63,13 @@ export class FaultProxy implements AsyncDisposable {
 
   private constructor(
     private readonly upstream: Upstream,
-    private readonly login: Login,
+    login: Login,
   ) {
-    const { cert, key } = upstream.tls;
+    const { cert, key, ca } = upstream.tls;
+    this.#agents = {
+      anonymous: agentWith({ ca }),
+      certified: agentWith({ ca, ...('cert' in login && login) }),
+    };
     this.kubeconfig = join(upstream.directory, `proxy-${randomUUID()}.kubeconfig`);
     const options = { cert, key, allowHTTP1: true, maxSessionMemory: 1000, noDelay: true };
     this.#back = createSecureServer(options, (incoming, reply) => {
@@ -134,7 +139,7 @@ export class FaultProxy implements AsyncDisposable {
     for (const exchange of this.#exchanges) exchange.abandon();
     for (const link of this.#links) link.destroy();
     this.#closed.abort();
-    this.#agent.destroy();
+    for (const agent of Object.values(this.#agents)) agent.destroy();
     this.#back.close();
     await once(this.#front.close(), 'close');
   }
@@ -175,10 +180,8 @@ export class FaultProxy implements AsyncDisposable {
         'accept-encoding': 'identity',
         'content-length': body.length,
       },
-      agent: this.#agent,
-      ca: this.upstream.tls.ca,
       // A certificate cannot pass through, so we show it in the client's stead. It would outrank a token.
-      ...('cert' in this.login && !headers.authorization && this.login),
+      agent: headers.authorization ? this.#agents.anonymous : this.#agents.certified,
     };
     return (signal) =>
       new Promise((resolve, reject) => {
@@ -188,6 +191,11 @@ export class FaultProxy implements AsyncDisposable {
           .end(body);
       });
   }
+}
+
+/** Each concurrent request takes a connection, and parsing the keys for each would stall the process. */
+function agentWith(tls: SecureContextOptions): Agent {
+  return new Agent({ keepAlive: true, secureContext: createSecureContext(tls) });
 }
 
 function strike(rule: Rule, exchange: Exchange): void {
