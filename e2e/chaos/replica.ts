@@ -6,8 +6,8 @@ import type { Timeline } from './timeline.js';
 
 /** A write has the 3 s between these two to land. Faults that delay one must be shorter. */
 const LEASE_FLAGS = [
-  '--leader-elect-lease-duration=7s',
-  '--leader-elect-renew-deadline=4s',
+  '--leader-elect-lease-duration=10s',
+  '--leader-elect-renew-deadline=7s',
   '--leader-elect-retry-period=1s',
 ];
 
