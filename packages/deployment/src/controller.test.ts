@@ -136,6 +136,37 @@ it('makes one edited ReplicaSet even if the answer to its create is lost', async
   expect(await list(ReplicaSets)).toHaveLength(1);
 });
 
+it('makes one edited ReplicaSet even if the manager stops before it has marked it', async () => {
+  await editTemplates(['CREATE']);
+  await run();
+  const refused = proxy.inject(
+    { verb: 'patch', resource: 'replicasets', namespace },
+    { type: 'refuse', code: 403 },
+  );
+  await deploy();
+  await eventually(() => refused.hits > 0);
+  await running.stop();
+  refused();
+  await run();
+  expect((await complete()).status.collisionCount).toBeUndefined();
+  expect(await list(ReplicaSets)).toHaveLength(1);
+});
+
+it('counts no collision with a ReplicaSet that has been orphaned since the cache saw it', async () => {
+  await run();
+  await deploy();
+  await complete();
+  const [{ metadata }] = await list(ReplicaSets);
+  proxy.inject({ verb: 'watch', resource: 'replicasets' }, { type: 'hold' });
+  await cluster.client.delete(Deployments, at);
+  await cluster.client.patch(ReplicaSets, metadata, { metadata: { ownerReferences: null } });
+  await deploy();
+  await eventually(() => expect(explanation().error).toContain('the cache has yet to show it'));
+  proxy.heal();
+  expect((await complete()).status.collisionCount).toBeUndefined();
+  expect(await list(ReplicaSets)).toHaveLength(1);
+});
+
 it('keeps its ReplicaSet when admission begins to edit it later', async () => {
   await run();
   await deploy();

@@ -1,6 +1,6 @@
 import { expect, it } from '@jest/globals';
 import { MADE_FROM, REVISION } from './annotations.js';
-import { asCurrentSet, currentSetName, draftCurrentSet } from './current-set.js';
+import { asCurrentSet, currentSetName, draftCurrentSet, freshlyMade } from './current-set.js';
 import { deployment, set } from './objects.fixture.js';
 
 const HISTORY = 'deployment.kubernetes.io/revision-history';
@@ -36,3 +36,17 @@ it.each([
     asCurrentSet(parent, current, [set('a', 0, 0, { revision: 5 })]).metadata.annotations,
   ).toEqual(expected);
 });
+
+it.each([
+  ['is unchanged and the latest', { revision: 2 }, true],
+  ['has been edited', { revision: 2, metadata: { generation: 2 } }, false],
+  ['has been superseded', { revision: 1 }, false],
+  ['has no revision', {}, false],
+])(
+  'knows whether it has just made a ReplicaSet of the right name that %s',
+  (_what, how, isFresh) => {
+    const named = set(currentSetName(deployment()), 1, 1, how);
+    const other = set('other', 1, 1, { revision: how.revision && 3 - how.revision });
+    expect(freshlyMade(deployment(), [other, named])).toBe(isFresh ? named : undefined);
+  },
+);

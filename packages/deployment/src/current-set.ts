@@ -11,6 +11,7 @@ import {
   latestRevision,
   REVISION,
   revisionAnnotations,
+  revisionOf,
   sharedAnnotations,
   sizeAnnotations,
 } from './annotations.js';
@@ -25,6 +26,19 @@ export function currentSetName(deployment: Deployment): string {
   return (
     deployment.metadata.name.slice(0, LONGEST_NAME - suffix.length).replace(/\.$/, '') + suffix
   );
+}
+
+/**
+ * The latest revision, if it was made for the Deployment's template and its spec has not changed
+ * since. Whatever it then differs in was admission's doing, and is no hash collision.
+ */
+export function freshlyMade(
+  deployment: Deployment,
+  sets: readonly ReplicaSet[],
+): ReplicaSet | undefined {
+  const name = currentSetName(deployment);
+  const set = sets.find(({ metadata }) => metadata.name === name && metadata.generation === 1);
+  return set && revisionOf(set) === Math.max(1, latestRevision(sets)) ? set : undefined;
 }
 
 /** A new ReplicaSet for the Deployment's template. */

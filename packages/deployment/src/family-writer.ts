@@ -2,6 +2,7 @@ import {
   deepEqual,
   Deployments,
   isOutcomeUnknown,
+  isTerminating,
   ReplicaSets,
   type Deployment,
   type ReplicaSet,
@@ -9,7 +10,7 @@ import {
 import { annotated, MADE_FROM, revisionOf, sizeAnnotations } from './annotations.js';
 import { sizeOf } from './bounds.js';
 import type { Context } from './context.js';
-import { asCurrentSet, currentSetName, draftCurrentSet } from './current-set.js';
+import { asCurrentSet, currentSetName, draftCurrentSet, freshlyMade } from './current-set.js';
 import { familyOf, madeFromMark, replacing, standsFor, type Family } from './family.js';
 import { progressing } from './progress.js';
 import type { Step } from './rollout.js';
@@ -27,20 +28,23 @@ export class FamilyWriter {
     private readonly context: Context,
   ) {}
 
-  /** Sorts the claimed ReplicaSets, after checking one whose write an earlier reconcile lost track of. */
+  /** Sorts the claimed ReplicaSets, after checking one whose write an earlier reconcile or leader lost track of. */
   static async open(
     deployment: Deployment,
     claimed: readonly ReplicaSet[],
     context: Context,
   ): Promise<FamilyWriter> {
     const writer = new FamilyWriter(deployment, context);
-    const { unchecked } = context.memory;
-    const sets = [];
-    for (const set of claimed) {
-      const isUnchecked = set.metadata.name === unchecked?.name;
-      sets.push(isUnchecked ? await writer.#markIfEdited(set, unchecked.template) : set);
-    }
-    writer.#family = familyOf(deployment, sets, context.state.fingerprintOf);
+    const { memory, state } = context;
+    writer.#family = familyOf(deployment, claimed, state.fingerprintOf);
+    if (isTerminating(deployment)) return writer;
+    const lost = claimed.find(({ metadata }) => metadata.name === memory.unchecked?.name);
+    const doubted = lost ?? (writer.family.current ? undefined : freshlyMade(deployment, claimed));
+    if (!doubted) return writer;
+    const sent = (lost ? memory.unchecked : deployment.spec)?.template;
+    const checked = await writer.#markIfEdited(doubted, sent);
+    const sets = claimed.map((set) => (set === doubted ? checked : set));
+    writer.#family = familyOf(deployment, sets, state.fingerprintOf);
     return writer;
   }
 
