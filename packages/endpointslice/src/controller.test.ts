@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, beforeEach, expect, it } from '@jest/globals';
-import { ConfigError, EndpointSlices, Events, Nodes, Pods, Services } from '@kcm/core';
+import { ConfigError, EndpointSlices, Events, Namespaces, Nodes, Pods, Services } from '@kcm/core';
 import { consistently, eventually, startCluster } from '@kcm/envtest';
 import { Registry } from 'prom-client';
 import { endpointSliceController } from './index.js';
@@ -226,4 +226,50 @@ it("explains itself, and has Go's metrics until the Service is gone", async () =
   );
   await client.delete(Services, at('web'));
   await eventually(async () => expect(await metricLines()).toContain('endpoints_desired 0'));
+});
+
+it('says nothing, and does not retry, when a terminating namespace refuses its slice', async () => {
+  await addService(['a']);
+  await client.delete(Namespaces, { name: namespace });
+  await run();
+  await eventually(() => running.manager.status().isIdle);
+  const [{ notes, failures }] = running.manager.explain(Services, at('web'));
+  expect(notes).toContainEqual(expect.stringContaining('namespace is being deleted'));
+  expect(failures).toBe(0);
+  expect(proxy.matching(sliceWrites()).map(({ code }) => code)).toEqual([403]);
+  expect(proxy.matching({ namespace, resource: 'events' })).toEqual([]);
+});
+
+it('leaves the slices that are orphaned from a Service that is being deleted', async () => {
+  await addService(['a']);
+  await run();
+  await lists('a');
+  await client.delete(Services, at('web'), { propagationPolicy: 'Orphan' });
+  const [{ metadata }] = await slices();
+  await client.patch(EndpointSlices, metadata, { metadata: { ownerReferences: null } });
+  await running.stop();
+  await run();
+  await eventually(() => running.manager.status().isIdle);
+  expect(proxy.matching(sliceWrites())).toHaveLength(1);
+  await client.patch(Services, at('web'), { metadata: { finalizers: null } });
+});
+
+it('counts a conflict as a stale sync without an event, and a refusal as an error', async () => {
+  await addService(['a']);
+  await run();
+  await lists('a');
+  await eventually(() => running.manager.status().isIdle);
+  const release = proxy.inject({ resource: 'endpointslices', verb: 'watch' }, { type: 'hold' });
+  const [{ metadata }] = await slices();
+  await client.patch(EndpointSlices, metadata, { metadata: { annotations: { edited: '' } } });
+  await addPod('b');
+  await eventually(async () => expect(await metricLines()).toContain('syncs{result="stale"} 1'));
+  proxy.inject(sliceWrites('update'), { type: 'refuse', code: 403, message: 'no', times: 1 });
+  release();
+  await lists('a', 'b');
+  expect(await metricLines()).toContain('syncs{result="error"} 1');
+  await eventually(async () => {
+    const { items } = await client.list(Events, { namespace });
+    expect(items).toMatchObject([{ message: expect.stringMatching(/web: no$/) }]);
+  });
 });

@@ -33,7 +33,7 @@ export interface Memory {
   notices: readonly Notice[];
 }
 
-interface SliceTerm extends Pick<Term, 'signal' | 'metrics' | 'events'> {
+interface SliceTerm extends Pick<Term, 'signal' | 'clock' | 'metrics' | 'events'> {
   readonly caches: {
     readonly primary: Cache<ServiceView>;
     readonly pods: Cache<PodView>;
@@ -61,7 +61,8 @@ export class ServiceReconciler {
     this.#metrics = sliceMetrics(term.metrics, term.signal);
     this.#writer = new SliceWriter(this.#metrics.wrote);
     const { primary: services, ...caches } = term.caches;
-    const context = { ...caches, services, queue, batchPeriodMs: term.options.batchPeriodMs };
+    const { batchPeriodMs } = term.options;
+    const context = { ...caches, services, queue, clock: term.clock, batchPeriodMs };
     wakeOnPods(context, this.#triggerTimes);
     wakeOnNodes(context);
     wakeOnSlices(context, this.#writer);

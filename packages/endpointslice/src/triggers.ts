@@ -4,11 +4,13 @@ import {
   keyOf,
   SelectorIndex,
   type Cache,
+  type Clock,
   type EndpointSlice,
   type Index,
   type Labels,
   type Queue,
 } from '@kcm/core';
+import { Bursts } from './bursts.js';
 import { canBeEndpoint, giveSameEndpoint, zoneOf } from './endpoints.js';
 import { isAuto } from './hints.js';
 import type { SliceWriter } from './slice-writer.js';
@@ -36,12 +38,14 @@ export interface TriggerContext {
   readonly nodes: Cache<NodeView>;
   readonly slices: Cache<EndpointSlice>;
   readonly queue: Queue;
+  readonly clock: Clock;
   readonly batchPeriodMs: number;
 }
 
 /** Wakes the Services that a pod joins, leaves, or gives another endpoint. */
 export function wakeOnPods(context: TriggerContext, triggerTimes: TriggerTimes): void {
-  const { pods, queue, batchPeriodMs } = context;
+  const { pods, queue, clock, batchPeriodMs } = context;
+  const bursts = new Bursts();
   pods.onChange((...versions) => {
     const [current, previous] = versions.map((pod) =>
       pod && canBeEndpoint(pod) ? pod : undefined,
@@ -55,8 +59,10 @@ export function wakeOnPods(context: TriggerContext, triggerTimes: TriggerTimes):
     for (const service of new Set([...now, ...before])) {
       const [isIn, wasIn] = [now.has(service), before.has(service)];
       if (isIn && wasIn && isSameEndpoint) continue;
-      if (current && isIn) triggerTimes.notePod(service, current, wasIn ? previous : undefined);
-      queue.addAfter(keyOf(service.metadata), batchPeriodMs);
+      const change = { after: isIn ? current : undefined, before: wasIn ? previous : undefined };
+      if (change.after) triggerTimes.notePod(service, change.after, change.before);
+      const holdMs = bursts.holdMs(service, change, clock.monotonic());
+      queue.addAfter(keyOf(service.metadata), Math.max(holdMs, batchPeriodMs));
     }
   });
 }
