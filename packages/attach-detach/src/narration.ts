@@ -54,7 +54,7 @@ function holders(survey: Survey, site: Site): string {
 
 function whyKept({ keptFor, node, users }: Site): string {
   if (keptFor)
-    return `it stays, since pod ${keyOf(keptFor.metadata)} has a claim that cannot be followed and may be for this volume`;
+    return `it stays, since pod ${keyOf(keptFor.metadata)} has a claim or source that cannot be followed and may be for this volume`;
   if (node.presence === 'deleted')
     return 'the node does not exist, and nothing changes until the pods that are bound to it are deleted';
   return (

@@ -249,6 +249,27 @@ it('recognizes, by its name alone, an attachment of the same disk through a dele
   await until('b', 'b');
 });
 
+it('keeps a disk whose source it can no longer translate, until its pod has gone', async () => {
+  const zoned = (zone) => ({ labels: { 'topology.kubernetes.io/zone': zone } });
+  const claim = {
+    source: { gcePersistentDisk: { pdName: 'd' } },
+    volumeMetadata: zoned('us-east1-b'),
+  };
+  const { client, pv, attach, start, stop, idle, stays, removePod, until } = await setUp({ claim });
+  await attach();
+  await stop();
+  await client.patch(
+    PersistentVolumes,
+    { name: pv },
+    { metadata: zoned('us-east1-b__eu-west1-b') },
+  );
+  await start();
+  await idle();
+  await stays('a', 'a');
+  await removePod('db');
+  await until('', '');
+});
+
 it("waits for someone else's attachment, and never deletes it", async () => {
   const { client, pv, pod, until, stays, untilSaid } = await setUp();
   const spec = { attacher: DRIVER, nodeName: 'a', source: { persistentVolumeName: pv } };

@@ -27,7 +27,7 @@ export function persistentVolumeOf({ metadata, spec = {} }: PersistentVolume): V
   if (spec.csi) return { name: csiVolumeName(spec.csi), label, isShared, source };
   const migration = migrate(spec, { ...metadata, namespace: spec.claimRef?.namespace });
   if (!migration) return directVolumeOf(spec, label, isShared) ?? unsupported(spec, label, label);
-  if ('problem' in migration) return refused(label, label, migration.problem);
+  if ('problem' in migration) return unnamed(label, label, migration.problem);
   return {
     name: csiVolumeName(migration.csi),
     label,
@@ -47,7 +47,7 @@ export function inlineVolumeOf(
   const migration = migrate(sources, { name, namespace: pod.namespace });
   // An inline LUN has no access modes, so it is taken on trust.
   if (!migration) return directVolumeOf(sources, name, true) ?? unsupported(sources, id, name);
-  if ('problem' in migration) return refused(id, name, migration.problem);
+  if ('problem' in migration) return unnamed(id, name, migration.problem);
   const { csi, inlineLabel, inlineMode = 'ReadWriteOnce' } = migration;
   return {
     name: csiVolumeName(csi),
@@ -76,6 +76,10 @@ function directVolumeOf(
 function unsupported(sources: Sources, id: string, label: string): Volume | undefined {
   const kind = UNSUPPORTED.find((one) => sources[one]);
   return kind && refused(id, label, `this controller does not attach ${kind} volumes`);
+}
+
+function unnamed(id: string, label: string, problem: string): Volume {
+  return { ...refused(id, label, problem), isUnnamed: true };
 }
 
 /** It gets a key of its own, which is never written anywhere, so that its pods hear why. */

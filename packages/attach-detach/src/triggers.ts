@@ -68,8 +68,9 @@ export class Triggers {
     if (!nodeName) return;
     const { volumes, looseEnds } = resolve(pod, this.world.caches);
     this.#wake(volumes.map(({ name }) => name));
-    // Any volume on the node may have been kept for the sake of such a claim.
-    if (looseEnds.length > 0) this.#wake(this.#attachedTo(nodeName));
+    // Any volume on the node may have been kept for the sake of one that cannot be followed.
+    if (looseEnds.length > 0 || volumes.some(({ isUnnamed }) => isUnnamed))
+      this.#wake(this.#attachedTo(nodeName));
   }
 
   #onClaim(key: string): void {

@@ -54,18 +54,17 @@ export function usersOf(volumeName: string, caches: Caches): User[] {
   });
 }
 
-/** A pod on the node that may need the volume, through a claim that cannot be followed. */
+/** A pod on the node that may need the volume, through a claim or a source that cannot be followed. */
 export function possibleUser(
   volumeName: string,
   nodeName: string,
   caches: Caches,
 ): Pod | undefined {
   const known = caches.persistentVolumes.by(persistentVolumesByVolume, volumeName);
-  return caches.pods
-    .by(podsByNode, nodeName)
-    .find(
-      (pod) =>
-        !hasTerminated(pod) &&
-        resolve(pod, caches).looseEnds.some(({ claim }) => mayLeadTo(claim, known, caches)),
-    );
+  return caches.pods.by(podsByNode, nodeName).find((pod) => {
+    if (hasTerminated(pod)) return false;
+    const { volumes, looseEnds } = resolve(pod, caches);
+    if (known.length === 0 && volumes.some(({ isUnnamed }) => isUnnamed)) return true;
+    return looseEnds.some(({ claim }) => mayLeadTo(claim, known, caches));
+  });
 }

@@ -18,6 +18,8 @@ export interface Volume {
   readonly isInTreePortworx?: boolean;
   /** Why we cannot attach it. */
   readonly problem?: string;
+  /** Whether it belongs to a CSI driver, under a name that we could not work out. */
+  readonly isUnnamed?: boolean;
 }
 
 export interface CsiIdentity {

@@ -58,6 +58,31 @@ it('makes no extra pod while its pod watch lags', async () => {
   expect(proxy.matching(creates())).toHaveLength(3);
 });
 
+it('counts pods that it has only just adopted when it relieves a crowded node', async () => {
+  const { metadata, spec } = replicaSet({ replicas: 2 }).spec.template;
+  // But for the crowding, the one that is alone would go, since it has restarted.
+  for (const [name, nodeName, restartCount] of [
+    ['one', 'b', 0],
+    ['two', 'b', 0],
+    ['alone', 'a', 3],
+  ]) {
+    await cluster.client.create(Pods, {
+      metadata: { ...metadata, namespace, name },
+      spec: { ...spec, nodeName },
+    });
+    const status = {
+      containerStatuses: [{ name: spec.containers[0].name, image: 'i', restartCount }],
+    };
+    await cluster.client.patch(Pods, { namespace, name }, { status }, { subresource: 'status' });
+  }
+  await run();
+  proxy.inject({ verb: 'watch', resource: 'pods' }, { type: 'hold' });
+  await create(2);
+  const deletes = () => proxy.matching({ verb: 'delete', resource: 'pods', namespace });
+  await eventually(() => deletes().length > 0);
+  expect(deletes()[0].name).toMatch(/^(one|two)$/);
+});
+
 it('tries one pod at a time while they are refused, and never waits 30 s to try again', async () => {
   await run();
   proxy.inject(creates(), { type: 'refuse', code: 403, message: 'no room' });

@@ -79,7 +79,8 @@ export async function scaleDown(
     return cached?.metadata.uid === pod.metadata.uid ? cached : pod;
   });
   const doomed = inScaleDownOrder(ranked, {
-    family: familyOf(replicaSet, caches),
+    // Its own pods are not taken from the index, which lacks those that it has just adopted.
+    family: [...ranked, ...podsOfSiblings(replicaSet, caches)],
     now,
     honoursDeletionCost: options.podDeletionCost,
   }).slice(0, Math.min(surplus, BURST));
@@ -110,11 +111,14 @@ function isStillWanted(replicaSet: ReplicaSet, latest: ReplicaSet | undefined): 
   );
 }
 
-function familyOf(
+function podsOfSiblings(
   replicaSet: ReplicaSet,
   { primary, ranked }: ScalingContext['caches'],
 ): RankedPod[] {
   const owner = controllerOf(replicaSet);
-  const siblings = owner ? primary.by(byController, owner.uid) : [replicaSet];
-  return siblings.flatMap(({ metadata }) => ranked.by(byController, metadata.uid)).filter(isActive);
+  const siblings = owner ? primary.by(byController, owner.uid) : [];
+  return siblings
+    .filter(({ metadata }) => metadata.uid !== replicaSet.metadata.uid)
+    .flatMap(({ metadata }) => ranked.by(byController, metadata.uid))
+    .filter(isActive);
 }

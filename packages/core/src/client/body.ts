@@ -50,7 +50,7 @@ export function streamBody<Item, End>(
       } catch (error) {
         // A destroyed stream still gives out what it holds, which would skip the value that failed.
         body.removeAllListeners('data').destroy();
-        reject(error as Error);
+        reject(error instanceof Error ? error : new Error(messageOf(error), { cause: error }));
       }
     };
     const drain = (): void => {

@@ -159,6 +159,8 @@ export class Client extends Reader {
     const query = {
       ...request.query,
       fieldManager: method === 'DELETE' ? undefined : (this.policy.fieldManager ?? FIELD_MANAGER),
+      // The default has the server look for unknown fields, to send warnings that nobody here reads.
+      fieldValidation: method === 'DELETE' ? undefined : 'Ignore',
       timeout: `${Math.round(timeoutMs * SERVER_SHARE_OF_TIMEOUT)}ms`,
     };
     return { ...this.policy, ...request, method, path: pathOf(view, at), query, timeoutMs };
