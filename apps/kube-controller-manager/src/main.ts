@@ -1,4 +1,7 @@
 import { main } from './program.js';
+import { applyV8Settings } from './v8-settings.js';
+
+applyV8Settings();
 
 // Whoever read our output may have gone, as `head` does.
 process.stdout.on('error', () => process.exit(1));
