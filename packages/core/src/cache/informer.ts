@@ -83,6 +83,11 @@ export class Informer<T extends KubeObject = KubeObject> {
     return this.#source.failure;
   }
 
+  /** Whether the watch is known to be behind the server, though it may not have failed. */
+  get isStale(): boolean {
+    return this.#waiters.areOverdue;
+  }
+
   async run(signal: AbortSignal): Promise<void> {
     await this.#source.run(signal);
     this.#waiters.close();

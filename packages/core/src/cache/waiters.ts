@@ -12,6 +12,8 @@ interface Waiter {
   readonly listsBefore: number;
   readonly resolve: () => void;
   cancelTimer?: () => void;
+  /** Whether its patience has run out at least once. */
+  isOverdue?: boolean;
 }
 
 /** Those who wait for a cache to show something. One that waits too long asks for a new list. */
@@ -63,6 +65,11 @@ export class Waiters {
     return this.#all().some((waiter) => !waiter.cancelTimer);
   }
 
+  /** Whether the watch has failed to bring something in time, and nothing has brought it since. */
+  get areOverdue(): boolean {
+    return this.#all().some(({ isOverdue }) => isOverdue);
+  }
+
   /** Drops every waiter unanswered: a cache that has stopped can vouch for nothing. */
   close(): void {
     this.#closed = true;
@@ -82,6 +89,7 @@ export class Waiters {
     const eventsBefore = this.#events;
     waiter.cancelTimer = this.clock.after(patienceMs, () => {
       waiter.cancelTimer = undefined;
+      waiter.isOverdue = true;
       if (this.#events === eventsBefore || round >= MOST_ROUNDS_WHILE_MOVING) this.requestList();
       else this.#arm(waiter, patienceMs, round + 1);
     });

@@ -79,6 +79,23 @@ describe('a reconcile sees its own earlier writes', () => {
   );
 
   it.concurrent(
+    'names a stale watch in health until a list has made up for it',
+    scene(async (s) => {
+      const { manager } = await s.run([keeper(s.namespace)], { catchUpMs: 200 });
+      s.proxy.inject(WATCH, { type: 'hold' });
+      const allowList = s.proxy.inject({ verb: 'list', resource: 'secrets' }, { type: 'stall' });
+      await wanting(s.client, s.namespace, 1);
+      await eventually(() => allowList.hits > 0);
+      expect(manager.status().problems).toEqual([
+        { source: 'secrets', message: expect.stringContaining('stale'), restartHelps: false },
+      ]);
+      allowList();
+      await settlesAt(1, s, manager);
+      expect(manager.status().problems).toEqual([]);
+    }),
+  );
+
+  it.concurrent(
     'deletes no more while its deletes are not in the cache',
     scene(async (s) => {
       const { manager } = await s.run([keeper(s.namespace)], { catchUpMs: 600_000 });

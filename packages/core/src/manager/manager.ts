@@ -1,5 +1,6 @@
 import type { ObjectName } from '../api/model.js';
 import type { View } from '../api/resource.js';
+import type { Informer } from '../cache/informer.js';
 import { Informers } from '../cache/informers.js';
 import type { Controller } from '../controller/controller.js';
 import type { DebugPage, Explanation, Problem } from '../controller/explanation.js';
@@ -196,9 +197,9 @@ export class Manager {
     const outside = [
       { source: 'apiserver', message: reachability?.failure },
       { source: 'leader-election', message: campaign?.failure },
-      ...(informers?.all ?? []).map(({ view, failure }) => ({
-        source: view.id,
-        message: failure && `cannot list or watch: ${failure}`,
+      ...(informers?.all ?? []).map((informer) => ({
+        source: informer.view.id,
+        message: troubleOf(informer),
       })),
     ].flatMap(({ source, message }) => (message ? [{ source, message, restartHelps: false }] : []));
     const inside = this.#leading?.runs.flatMap((run) => run.problems()) ?? [];
@@ -208,6 +209,13 @@ export class Manager {
       ...inside.map((one) => ({ ...one, restartHelps: one.restartHelps && outside.length === 0 })),
     ];
   }
+}
+
+function troubleOf({ failure, isStale }: Informer): string | undefined {
+  if (failure) return `cannot list or watch: ${failure}`;
+  return isStale
+    ? 'the watch is stale: it has not shown a change that is known to have been made'
+    : undefined;
 }
 
 /** Runs controllers until `signal` aborts. */
