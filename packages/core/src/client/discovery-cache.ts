@@ -1,5 +1,6 @@
 import type { Clock } from '../time/clock.js';
 import type { Discovery } from './discovery.js';
+import { shareReads } from './share-reads.js';
 
 interface Reading {
   readonly result: Promise<Discovery>;
@@ -9,7 +10,7 @@ interface Reading {
 /** Shares discovery between callers, each of which says how old an answer it can bear. */
 export class DiscoveryCache {
   #last?: Reading;
-  #next?: Promise<Discovery>;
+  readonly #fresh = shareReads(() => this.#begin());
 
   /** @internal */
   constructor(
@@ -21,14 +22,12 @@ export class DiscoveryCache {
   get(maxAgeMs: number): Promise<Discovery> {
     const last = this.#last;
     if (last && this.clock.monotonic() - last.begunAt < maxAgeMs) return last.result;
-    const begin = (): Promise<Discovery> => this.#begin();
-    return (this.#next ??= Promise.resolve(last?.result).then(begin, begin));
+    return this.#fresh();
   }
 
   #begin(): Promise<Discovery> {
     const reading = { begunAt: this.clock.monotonic(), result: this.discover() };
     this.#last = reading;
-    this.#next = undefined;
     reading.result.catch(() => {
       if (this.#last === reading) this.#last = undefined;
     });
