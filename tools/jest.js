@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 
 const args = process.argv.slice(2);
-const { status } = spawnSync(
+const { status, signal } = spawnSync(
   process.execPath,
   [
     '--experimental-vm-modules',
@@ -17,4 +17,5 @@ const { status } = spawnSync(
   ],
   { stdio: 'inherit' },
 );
+if (signal) console.error(`jest was ended by ${signal}`);
 process.exitCode = status ?? 1;

@@ -37,7 +37,9 @@ export class ReplayServer {
   ) {
     this.#apiserver = connect(stage.cluster.server, { ca: stage.cluster.tls.ca });
     stage.cluster.defer(() => {
-      this.#apiserver.destroy();
+      setImmediate(() => {
+        this.#apiserver.destroy();
+      });
     });
   }
 
@@ -47,7 +49,7 @@ export class ReplayServer {
     const server = createSecureServer(
       { ...cluster.tls, maxSessionMemory: 1000 },
       (incoming, reply) => {
-        this.#serve(incoming, reply).catch(() => reply.destroy());
+        this.#serve(incoming, reply).catch(() => setImmediate(() => reply.destroy()));
       },
     );
     await once(server.listen(0, '127.0.0.1').unref(), 'listening');

@@ -1,8 +1,8 @@
-import type { Readable } from 'node:stream';
 import type { StreamDecoder } from '../codec/codec.js';
 import { PartialFrame } from '../codec/partial-frame.js';
 import { messageOf } from '../telemetry/message-of.js';
 import { TimeSlice } from '../time/time-slice.js';
+import type { Body } from '../transport/connection.js';
 import { NetworkError } from '../transport/errors.js';
 
 function cutShort(cause: unknown): NetworkError {
@@ -10,7 +10,7 @@ function cutShort(cause: unknown): NetworkError {
 }
 
 /** A body that holds one object. */
-export function readBody(body: Readable): Promise<Buffer> {
+export function readBody(body: Body): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const frame = new PartialFrame();
     const fail = (cause: unknown = 'the connection closed'): void => {
@@ -21,7 +21,8 @@ export function readBody(body: Readable): Promise<Buffer> {
       try {
         frame.add(chunk);
       } catch (error) {
-        body.destroy(error as Error);
+        body.removeAllListeners('data');
+        reject(cutShort(error));
       }
     });
     body.on('end', () => {
@@ -36,7 +37,7 @@ export function readBody(body: Readable): Promise<Buffer> {
  * has a chunk for each event, so no promise is made for one.
  */
 export function streamBody<Item, End>(
-  body: Readable,
+  body: Body,
   decoder: StreamDecoder<Item, End>,
   receive: (item: Item) => void,
 ): Promise<End> {
@@ -48,8 +49,8 @@ export function streamBody<Item, End>(
       try {
         step();
       } catch (error) {
-        // A destroyed stream still gives out what it holds, which would skip the value that failed.
-        body.removeAllListeners('data').destroy();
+        // To hand over more would skip the value that failed.
+        body.removeAllListeners('data');
         reject(error instanceof Error ? error : new Error(messageOf(error), { cause: error }));
       }
     };

@@ -11,11 +11,13 @@ export interface HttpRequest {
   readonly signal: AbortSignal;
 }
 
+/** Read it to its end, or abort the request. Only its connection knows when it is safe to destroy. */
+export type Body = Omit<Readable, 'destroy'>;
+
 export interface HttpResponse {
   readonly status: number;
   readonly headers: IncomingHttpHeaders;
-  /** Read it to its end, or abort the request. */
-  readonly body: Readable;
+  readonly body: Body;
 }
 
 /** One socket to the apiserver. */

@@ -11,6 +11,14 @@ const SESSION_WINDOW_BYTES = 16 * 2 ** 20;
 const SESSION_MEMORY_MB = 512;
 const DEFAULT_STREAM_LIMIT = 100;
 
+/**
+ * Our code, promise continuations included, often runs inside a callback of Node's HTTP/2 parser.
+ * Ending a stream there frees memory that the parser goes on to write, and the process crashes later.
+ */
+function outsideParser(end: () => void): void {
+  setImmediate(end);
+}
+
 export class Http2Connection implements Connection {
   readonly closed: Promise<void>;
   readonly #session: ClientHttp2Session;
@@ -80,8 +88,10 @@ export class Http2Connection implements Connection {
       let answered = false;
       let failure: unknown;
       const unlink = onAbort(signal, () => {
-        stream.close(constants.NGHTTP2_CANCEL);
-        stream.destroy(signal.reason as Error);
+        outsideParser(() => {
+          stream.close(constants.NGHTTP2_CANCEL);
+          stream.destroy(signal.reason as Error);
+        });
       });
       stream.on('error', (error: Error) => (failure = error));
       stream.once('response', (received) => {
@@ -106,8 +116,11 @@ export class Http2Connection implements Connection {
   }
 
   destroy(reason = new Error('the connection was closed')): void {
-    this.#session.destroy(reason);
-    this.#socket.destroy();
+    this.#retired = true;
+    outsideParser(() => {
+      this.#session.destroy(reason);
+      this.#socket.destroy();
+    });
   }
 
   #streamClosed(): void {

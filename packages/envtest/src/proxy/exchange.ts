@@ -186,8 +186,13 @@ export class Exchange {
 
   #cut(): void {
     // Closing a stream with no error would pass for a complete reply.
-    this.reply.destroy(new Error('cut by the fault proxy'));
+    breakOff(this.reply, new Error('cut by the fault proxy'));
   }
+}
+
+/** It waits a turn, because to end a stream inside a callback of Node's HTTP/2 parser corrupts memory. */
+export function breakOff(reply: Reply, error: Error): void {
+  void setImmediate().then(() => reply.destroy(error));
 }
 
 /** The headers that a proxy passes on. */

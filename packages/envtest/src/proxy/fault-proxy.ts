@@ -9,7 +9,7 @@ import { createSecureContext, type SecureContextOptions } from 'node:tls';
 import { childOf, pause, systemClock } from '@kcm/core';
 import { loginIn, writeKubeconfig, type Login } from '../control-plane/kubeconfig.js';
 import type { KeyPair } from '../control-plane/pki.js';
-import { endToEnd, Exchange, type Forward, type Reply } from './exchange.js';
+import { breakOff, endToEnd, Exchange, type Forward, type Reply } from './exchange.js';
 import type { Fault, Undo } from './faults.js';
 import { Link } from './link.js';
 import { describeRequest, matcherOf, type Match, type ProxiedRequest } from './request.js';
@@ -74,7 +74,7 @@ export class FaultProxy implements AsyncDisposable {
     const options = { cert, key, allowHTTP1: true, maxSessionMemory: 1000, noDelay: true };
     this.#back = createSecureServer(options, (incoming, reply) => {
       this.#serve(incoming, reply).catch((error: unknown) => {
-        reply.destroy(error as Error);
+        breakOff(reply, error as Error);
       });
     });
     this.#front.on('connection', (socket) => {
