@@ -18,7 +18,7 @@ it.each([
     const transport = new Transport(config);
     const stopper = new AbortController();
     const get = (path) => transport.send({ method: 'GET', path, headers, signal: stopper.signal });
-    const watch = await get('/api/v1/limitranges?watch=true');
+    const watch = await get('/api/v1/limitranges?watch=true&resourceVersion=0');
     expect(watch.status).toBe(200);
     await readBody((await get('/version')).body);
     end({ transport, stopper });
