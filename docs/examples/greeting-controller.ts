@@ -72,7 +72,7 @@ export const greetingController = defineController({
 
     const status = { observedGeneration: greeting.metadata.generation, publishedAs: at.name };
     if (!deepEqual(greeting.status, status)) {
-      await api.update(Greetings, { ...greeting, status }, 'status');
+      await api.updateStatus(Greetings, { ...greeting, status });
     }
   },
 });

@@ -70,7 +70,7 @@ export function workloads({ cluster, namespace }) {
       await client.update(
         ResourceQuotas,
         { ...quota, status: { hard, used: { [resource]: '0' } } },
-        'status',
+        { subresource: 'status' },
       );
       return () => client.delete(ResourceQuotas, metadata);
     },

@@ -70,7 +70,14 @@ export { formatSelector, parseSelector } from './api/selector-text.js';
 export type { Shape } from './api/shape.js';
 export { deepEqual, isRecord, own } from './api/values.js';
 
-export type { Client, DeleteOptions, PatchOptions, WriteVerb } from './client/client.js';
+export type {
+  AnswerOptions,
+  Client,
+  DeleteOptions,
+  PatchOptions,
+  UpdateOptions,
+  WriteVerb,
+} from './client/client.js';
 export { connect, type ConnectedClient, type ConnectOptions } from './client/connect.js';
 export {
   preferredResources,

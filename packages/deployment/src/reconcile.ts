@@ -130,7 +130,7 @@ async function avoidCollision(
   explain(`Another ReplicaSet is named ${name}, so a different hash is needed.`);
   const collisionCount = (deployment.status?.collisionCount ?? 0) + 1;
   const status = { ...deployment.status, collisionCount };
-  await api.update(Deployments, { ...deployment, status }, 'status');
+  await api.updateStatus(Deployments, { ...deployment, status });
 }
 
 async function answerRollback(

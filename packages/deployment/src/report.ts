@@ -37,7 +37,7 @@ export async function report(
     }
     // The status subresource takes annotations too, and does not raise the generation for them.
     const revised = isRevised ? annotated(deployment, { [REVISION]: revision }) : deployment;
-    await api.update(Deployments, { ...revised, status }, 'status');
+    await api.updateStatus(Deployments, { ...revised, status });
   }
   memory.beginning = undefined;
   memory.pacer.caughtUp();

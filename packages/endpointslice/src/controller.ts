@@ -20,6 +20,7 @@ export const endpointSliceController = defineController({
   aliases: ['endpointslice'],
   eventSource: 'endpoint-slice-controller',
   queueName: 'endpoint_slice',
+  isEager: true,
   for: indexed(ServiceViews, selectors.index, byTopologyMode),
   // Not `related`: a pod's change may wait for the batch period, and our own writes wake nothing.
   watches: {

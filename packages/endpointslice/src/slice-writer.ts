@@ -6,6 +6,7 @@ import {
   type Api,
   type Draft,
   type EndpointSlice,
+  type KubeObject,
 } from '@kcm/core';
 import { podNameOf } from './endpoints.js';
 import type { Plan, Write } from './plan.js';
@@ -56,7 +57,9 @@ async function send(write: Write, api: Api): Promise<string | undefined> {
       return deepEqual(gistOf(created), gistOf(write.slice)) ? outcomeOf(created) : undefined;
     }
     case 'update':
-      return outcomeOf(await api.update(EndpointSlices, write.slice));
+      return outcomeOf(
+        await api.update(EndpointSlices, write.slice, { answer: EndpointSlices.select() }),
+      );
     case 'delete':
       // A delete that arrives late must not take a slice that has been filled again.
       await api.delete(EndpointSlices, write.slice, { ifUnchanged: true });
@@ -64,7 +67,7 @@ async function send(write: Write, api: Api): Promise<string | undefined> {
   }
 }
 
-function outcomeOf({ metadata }: EndpointSlice, isGone = false): string {
+function outcomeOf({ metadata }: KubeObject, isGone = false): string {
   return `${metadata.uid} ${isGone ? 'gone' : metadata.resourceVersion}`;
 }
 

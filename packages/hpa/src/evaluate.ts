@@ -126,7 +126,7 @@ async function report(context: Context, findings: Findings): Promise<boolean> {
   const status = changedStatus(autoscaler.status, { ...findings, lastScaleTime }, clock.now());
   if (!status) return true;
   try {
-    await api.update(HorizontalPodAutoscalers, { ...autoscaler, status }, 'status');
+    await api.updateStatus(HorizontalPodAutoscalers, { ...autoscaler, status });
     return true;
   } catch (error) {
     context.signal.throwIfAborted();

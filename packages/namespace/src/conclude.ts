@@ -26,7 +26,11 @@ export async function conclude(
   let current = namespace;
   if (!goesUnseen && !deepEqual(stored, conditions)) {
     const next = { ...status, phase: 'Terminating', conditions };
-    current = await api.update(Namespaces, { ...namespace, status: next }, 'status');
+    current = await api.update(
+      Namespaces,
+      { ...namespace, status: next },
+      { subresource: 'status' },
+    );
     for (const { message } of blockers.filter(({ type }) => type.endsWith('Failure'))) {
       logger.warn({ namespace: metadata.name, error: message }, 'Cannot empty a namespace');
     }
@@ -34,7 +38,11 @@ export async function conclude(
   if (!isClear(survey)) return;
   explain(awaited.length === 0 ? 'It is empty, so it may go.' : waitingFor(awaited));
   if (spec?.finalizers?.includes(FINALIZER)) {
-    await api.update(Namespaces, { ...current, spec: { ...spec, finalizers: others } }, 'finalize');
+    await api.update(
+      Namespaces,
+      { ...current, spec: { ...spec, finalizers: others } },
+      { subresource: 'finalize' },
+    );
   }
 }
 

@@ -237,7 +237,11 @@ it.each([
   await clock.advance(5000);
   await eventually(() => resume.hits === 1);
   const old = await client.get(Namespaces, { name });
-  await client.update(Namespaces, { ...old, spec: { finalizers: [] } }, 'finalize');
+  await client.update(
+    Namespaces,
+    { ...old, spec: { finalizers: [] } },
+    { subresource: 'finalize' },
+  );
   const successor = await client.create(Namespaces, { metadata: { name } });
   for (const one of content) await make(ConfigMaps, name, one);
   const asked = () => proxy.matching({ resource: 'namespaces', name }).some(({ code }) => code);

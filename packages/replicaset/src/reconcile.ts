@@ -118,7 +118,7 @@ async function report(
       queue.addAfter(keyOf(metadata), holdMs);
       return;
     }
-    await api.update(ReplicaSets, { ...latest, status }, 'status');
+    await api.updateStatus(ReplicaSets, { ...latest, status });
   }
   pacer.caughtUp();
 }

@@ -13,7 +13,7 @@ import {
   type Pass,
   type ReplicaSet,
 } from '@kcm/core';
-import { desiredReplicas, isActive, podFor, type CountedPod } from './pods.js';
+import { CountedPods, desiredReplicas, isActive, podFor, type CountedPod } from './pods.js';
 import { inScaleDownOrder, type RankedPod } from './scale-down-order.js';
 import type { Failure } from './status.js';
 
@@ -46,7 +46,7 @@ export async function scaleUp(
   try {
     await slowStart(count, async () => {
       if (!isStillWanted(replicaSet, caches.primary.get(replicaSet.metadata))) return;
-      const pod = await api.create(Pods, draft);
+      const pod = await api.create(Pods, draft, { answer: CountedPods });
       created.push(pod);
       events.normal(
         ReplicaSets,

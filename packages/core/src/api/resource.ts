@@ -1,6 +1,6 @@
 import type { KubeObject, Whole } from './model.js';
 import type { FieldPath, Projected } from './projection.js';
-import { EVERYTHING, shapeOf, type Shape } from './shape.js';
+import { EVERYTHING, shapeOf, union, type Shape } from './shape.js';
 
 /** How the API names a kind of object. */
 export interface ResourceNames {
@@ -48,6 +48,7 @@ const BASE_PATHS = [
   'ownerReferences',
   'finalizers',
 ].map((field) => `metadata.${field}`);
+const BASE = shapeOf(BASE_PATHS);
 
 /** Declares a kind. `Body` is its type without apiVersion, kind and metadata. */
 export function defineResource<Body = unknown>(names: ResourceNames): Resource<Whole<Body>> {
@@ -64,7 +65,10 @@ export function defineResource<Body = unknown>(names: ResourceNames): Resource<W
   return {
     ...identity,
     shape: EVERYTHING,
-    select: (...paths) => ({ ...identity, shape: shapeOf([...BASE_PATHS, ...paths]) }),
+    select: (...paths) => ({
+      ...identity,
+      shape: paths.length > 0 ? union(BASE, shapeOf(paths)) : BASE,
+    }),
   };
 }
 

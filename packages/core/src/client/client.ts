@@ -1,6 +1,6 @@
 import type { Draft, KubeObject, ObjectName, WholeObject } from '../api/model.js';
 import type { Resource, View } from '../api/resource.js';
-import { acceptFor, asObject } from '../codec/negotiation.js';
+import { acceptForUnread } from '../codec/negotiation.js';
 import { isAbsent } from './errors.js';
 import { pathOf, type Location } from './paths.js';
 import { Reader } from './reader.js';
@@ -40,33 +40,47 @@ export interface DeleteOptions {
   readonly preconditions?: { readonly uid?: string; readonly resourceVersion?: string };
 }
 
+export interface AnswerOptions<A extends KubeObject> {
+  /** The fields of the stored object to return. Fewer cost both sides less. Default: all. */
+  readonly answer?: View<A>;
+}
+
+export interface UpdateOptions<A extends KubeObject> extends AnswerOptions<A> {
+  /** Such as `status`. It must have the type of the object. */
+  readonly subresource?: string;
+}
+
 /** Reads and writes, sent as they are. Controllers use `Api`, which also tracks what it wrote. */
 export class Client extends Reader {
-  async create<T extends WholeObject>(resource: Resource<T>, draft: NoInfer<Draft<T>>): Promise<T> {
+  async create<T extends WholeObject, A extends KubeObject = T>(
+    resource: Resource<T>,
+    draft: NoInfer<Draft<T>>,
+    options: AnswerOptions<A> = {},
+  ): Promise<A> {
     const { apiVersion, kind } = resource;
     const { namespace } = draft.metadata;
     if (resource.namespaced && !namespace) throw new TypeError(`a new ${kind} needs a namespace`);
     const body = { apiVersion, kind, ...draft };
-    return asObject(resource, await this.#write('create', resource, { namespace }, { body }));
+    const request = this.#request('create', resource, { namespace }, { body });
+    return this.rest.object(answerOf(resource, options), request);
   }
 
-  /** Replaces an object, or its `status` or other subresource of the same type. */
-  async update<T extends WholeObject>(
+  async update<T extends WholeObject, A extends KubeObject = T>(
     resource: Resource<T>,
     object: NoInfer<T>,
-    subresource?: string,
-  ): Promise<T> {
-    return asObject(
-      resource,
-      await this.putSubresource(resource, object.metadata, subresource, object),
-    );
+    options: UpdateOptions<A> = {},
+  ): Promise<A> {
+    const { namespace, name } = object.metadata;
+    const at = { namespace, name, subresource: options.subresource };
+    const request = this.#request('update', resource, at, { body: object });
+    return this.rest.object(answerOf(resource, options), request);
   }
 
   /** Replaces a subresource that has a type of its own, such as `scale`. */
   putSubresource(
     view: View,
     { namespace, name }: ObjectName,
-    subresource: string | undefined,
+    subresource: string,
     body: object,
   ): Promise<unknown> {
     return this.#write('update', view, { namespace, name, subresource }, { body });
@@ -91,12 +105,11 @@ export class Client extends Reader {
     const request = {
       body: patch,
       contentType: PATCH_TYPES[type],
-      accept: acceptFor(view, 'object'),
       query: { force: type === 'apply' ? true : undefined },
     };
-    return asObject(
+    return this.rest.object(
       view,
-      await this.#write('patch', view, { namespace, name, subresource }, request),
+      this.#request('patch', view, { namespace, name, subresource }, request),
     );
   }
 
@@ -143,6 +156,7 @@ export class Client extends Reader {
   #delete(verb: WriteVerb, view: View, at: Location, options: DeleteOptions): Promise<unknown> {
     const request = this.#request(verb, view, at, {
       body: { apiVersion: 'v1', kind: 'DeleteOptions', ...options },
+      accept: acceptForUnread(this.rest.contentType),
     });
     return this.rest.stream(
       request,
@@ -165,4 +179,15 @@ export class Client extends Reader {
     };
     return { ...this.policy, ...request, method, path: pathOf(view, at), query, timeoutMs };
   }
+}
+
+/** The view of what a write of `resource` returns. */
+export function answerOf<A extends KubeObject>(
+  resource: View,
+  { answer }: AnswerOptions<A>,
+): View<A> {
+  if (answer && answer.id !== resource.id) {
+    throw new TypeError(`a write of ${resource.id} cannot answer with ${answer.id}`);
+  }
+  return answer ?? (resource as View<A>);
 }

@@ -57,8 +57,7 @@ export class Reader {
     this.policy.authorize?.('get', view);
     const path = pathOf(view, { namespace: at.namespace, name: at.name });
     try {
-      const accept = acceptFor(view, 'object');
-      return asObject(view, await this.rest.json({ ...this.policy, path, accept }));
+      return await this.rest.object(view, { ...this.policy, path });
     } catch (error) {
       if (isAbsent(error, at.name)) return undefined;
       throw error;

@@ -1,9 +1,18 @@
+import type { KubeObject } from '../api/model.js';
+import type { View } from '../api/resource.js';
 import { parseExactJson, stringifyJson } from '../codec/json.js';
-import { DEFAULT_CONTENT_TYPE, refusalBody, type ContentType } from '../codec/negotiation.js';
+import {
+  acceptFor,
+  asObject,
+  codecFor,
+  DEFAULT_CONTENT_TYPE,
+  refusalBody,
+  type ContentType,
+} from '../codec/negotiation.js';
 import { Metrics } from '../telemetry/metrics.js';
 import { backoffMs, jittered } from '../time/backoff.js';
 import { systemClock } from '../time/clock.js';
-import { abortable, onAbort, pause } from '../time/signals.js';
+import { abortable, LightSignal, onAbort, pause } from '../time/signals.js';
 import type { HttpResponse } from '../transport/connection.js';
 import type { Credential, Credentials } from '../transport/credentials.js';
 import { NetworkError } from '../transport/errors.js';
@@ -63,7 +72,7 @@ type Read<T> = (response: HttpResponse) => Promise<T>;
 /** One identity's requests: credentials, rate limit, deadlines, and the retries that are always safe. */
 export class Rest {
   readonly transport: Transport;
-  /** What lists and watches prefer. */
+  /** What reads of projections prefer. */
   readonly contentType: ContentType;
   readonly #options: RestOptions;
   readonly #limiter: RateLimiter;
@@ -79,10 +88,19 @@ export class Rest {
 
   /** Sends a request whose answer is one JSON value. */
   json(request: RestRequest): Promise<unknown> {
-    return this.stream(request, async ({ body, status }) => {
-      const bytes = await readBody(body);
-      this.#metrics.responseSize.observe(this.#labels(request), bytes.length);
-      return status === 204 ? undefined : parseExactJson(bytes.toString());
+    return this.stream(request, async (response) => {
+      const bytes = await this.#bytesOf(response, request);
+      return response.status === 204 ? undefined : parseExactJson(bytes.toString());
+    });
+  }
+
+  /** Sends a request whose answer is one object, and asks for no more of it than `view` needs. */
+  object<T extends KubeObject>(view: View<T>, request: RestRequest): Promise<T> {
+    const accept = acceptFor(view, 'object', this.contentType);
+    return this.stream({ ...request, accept }, async (response) => {
+      const bytes = await this.#bytesOf(response, request);
+      const codec = codecFor(view, response.headers['content-type']);
+      return asObject(view, codec.object(bytes), codec);
     });
   }
 
@@ -114,6 +132,12 @@ export class Rest {
     }
   }
 
+  async #bytesOf({ body }: HttpResponse, request: RestRequest): Promise<Buffer> {
+    const bytes = await readBody(body);
+    this.#metrics.responseSize.observe(this.#labels(request), bytes.length);
+    return bytes;
+  }
+
   async #throttle(request: RestRequest): Promise<void> {
     if (request.query?.watch) return;
     const startedAt = performance.now();
@@ -128,7 +152,7 @@ export class Rest {
     read: Read<T>,
   ): Promise<T> {
     const { signal, onStall, timeoutMs = TIMEOUT_MS } = request;
-    const attempt = new AbortController();
+    const attempt = new LightSignal();
     const unlink = onAbort(signal, () => {
       attempt.abort(signal?.reason);
     });
@@ -138,7 +162,7 @@ export class Rest {
       attempt.abort(new Error(`no answer within ${timeoutMs / 1000} s`));
     });
     try {
-      const response = await this.#send(request, credential, attempt.signal, () => {
+      const response = await this.#send(request, credential, attempt, () => {
         signal?.throwIfAborted();
         if (isRead(request)) return;
         request.fence?.();
@@ -147,10 +171,10 @@ export class Rest {
       if (response.status < 200 || response.status >= 300) throw await refusalIn(response);
       const result = await read(response);
       // Node ends a cancelled HTTP/2 stream as if it were complete.
-      if (attempt.signal.aborted && isRead(request)) {
+      if (attempt.aborted && isRead(request)) {
         throw new NetworkError('the answer was cut short', {
           sent: true,
-          cause: attempt.signal.reason,
+          cause: attempt.reason,
         });
       }
       return result;
@@ -167,7 +191,7 @@ export class Rest {
   async #send(
     request: RestRequest,
     { token, certificate, headers: fixed }: Credential,
-    signal: AbortSignal,
+    signal: LightSignal,
     beforeSend: () => void,
   ): Promise<HttpResponse> {
     const {

@@ -27,10 +27,11 @@ export interface RawEvent {
   readonly object: unknown;
 }
 
-/** Reads the lists and watches of one view in one content type. */
+/** Reads the objects, lists and watches of one view in one content type. */
 export interface Codec {
   /** Whether its objects have only the view's fields, and so need no projecting. */
   readonly isSelective?: boolean;
+  object(bytes: Buffer): unknown;
   /** @param onMeta May be called before the items have been read, if the encoding allows. */
   list(onMeta?: (meta: ListMeta) => void): StreamDecoder<unknown, ListMeta>;
   watch(): StreamDecoder<RawEvent>;

@@ -22,7 +22,11 @@ const CLOSE_MAP = 0x7d;
 /** @param exact Whether the objects may be written back, and so must keep large integers. */
 export function jsonCodec(exact: boolean): Codec {
   const parse = exact ? parseExactJson : parseJson;
-  return { list: () => new JsonList(parse), watch: () => new JsonWatch(parse) };
+  return {
+    object: (bytes) => parse(bytes.toString()),
+    list: () => new JsonList(parse),
+    watch: () => new JsonWatch(parse),
+  };
 }
 
 /** One event on each line. */

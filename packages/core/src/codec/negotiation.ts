@@ -11,7 +11,7 @@ const JSON_TYPE = 'application/json';
 const PROTOBUF_TYPE = 'application/vnd.kubernetes.protobuf';
 const METADATA = 'PartialObjectMetadata';
 
-/** What lists and watches of projections ask for. Whole objects and all writes are always JSON. */
+/** What is asked for when only a projection is read. Whole objects, and all that we send, are always JSON. */
 export type ContentType = typeof JSON_TYPE | typeof PROTOBUF_TYPE;
 export const DEFAULT_CONTENT_TYPE: ContentType = PROTOBUF_TYPE;
 
@@ -29,6 +29,11 @@ export function acceptFor(
   if (!isMetadataOnly(view)) return types.join(',');
   const as = `;as=${METADATA}${form === 'list' ? 'List' : ''};g=meta.k8s.io;v=v1`;
   return [...types.map((type) => type + as), JSON_TYPE].join(',');
+}
+
+/** The Accept header for an answer that is not read. Protobuf costs the server least. */
+export function acceptForUnread(preferred: ContentType): string {
+  return preferred === JSON_TYPE ? JSON_TYPE : `${preferred},${JSON_TYPE}`;
 }
 
 /** Metadata is the same at every version of a resource, and in every kind. */

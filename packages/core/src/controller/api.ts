@@ -1,9 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import type { Draft, KubeObject, ObjectName, WholeObject } from '../api/model.js';
 import { generatedName } from '../api/names.js';
-import type { Resource, View } from '../api/resource.js';
+import { defineResource, type Resource, type View } from '../api/resource.js';
 import { isRecord } from '../api/values.js';
-import { Client, type DeleteOptions } from '../client/client.js';
+import {
+  answerOf,
+  Client,
+  type AnswerOptions,
+  type DeleteOptions,
+  type UpdateOptions,
+} from '../client/client.js';
 import { isConflictOn } from '../client/errors.js';
 import { Reader, type ClientPolicy } from '../client/reader.js';
 import type { Rest } from '../client/rest.js';
@@ -50,17 +56,25 @@ export class Api extends Reader {
   }
 
   /** With `generateName`, no timeout or lost answer can lead to a second object. */
-  create<T extends WholeObject>(resource: Resource<T>, draft: NoInfer<Draft<T>>): Promise<T> {
+  create<T extends WholeObject, A extends KubeObject = T>(
+    resource: Resource<T>,
+    draft: NoInfer<Draft<T>>,
+    options: AnswerOptions<A> = {},
+  ): Promise<A> {
     const { namespace, name, generateName } = draft.metadata;
-    const post = (chosen: string) => (): Promise<T> =>
-      this.#client.create(resource, { ...draft, metadata: { ...draft.metadata, name: chosen } });
-    const send = (): Promise<T> => {
+    const post = (chosen: string) => (): Promise<A> =>
+      this.#client.create(
+        resource,
+        { ...draft, metadata: { ...draft.metadata, name: chosen } },
+        options,
+      );
+    const send = (): Promise<A> => {
       if (name) return this.#tracker.creatingNamed(resource, { namespace, name }, post(name));
       if (!generateName) throw new TypeError(`a new ${resource.kind} needs a name or generateName`);
-      return this.#context.creator.create(resource, draft, {
+      return this.#context.creator.create(resource, draft.metadata, {
         send: (chosen) =>
           this.#tracker.creating(resource, { namespace, name: chosen }, post(chosen)),
-        look: (at) => this.#tracker.look(resource, at),
+        look: (at) => this.#tracker.look(answerOf(resource, options), at),
         onFoundLate: () => (this.#journal.mustRepeat = true),
       });
     };
@@ -71,22 +85,32 @@ export class Api extends Reader {
       name: name ?? generateName,
       body: draft,
     };
-    return this.#write(plan, () => asIfCreated(resource, draft), send);
+    return this.#write(plan, () => asIfCreated(resource, draft) as A, send);
   }
 
-  /** Replaces an object, or its `status` or other subresource of the same type, if it is unchanged. */
-  update<T extends WholeObject>(
+  /** Replaces an object, if it is unchanged. */
+  update<T extends WholeObject, A extends KubeObject = T>(
     resource: Resource<T>,
     object: NoInfer<T>,
-    subresource?: string,
-  ): Promise<T> {
-    const put = (): Promise<T> => this.#client.update(resource, object, subresource);
+    options: UpdateOptions<A> = {},
+  ): Promise<A> {
+    const { subresource } = options;
+    const put = (): Promise<A> => this.#client.update(resource, object, options);
     const plan: Plan = { verb: 'update', resource, subresource, ...nameOf(object), body: object };
     return this.#write(
       plan,
-      () => object,
+      () => object as KubeObject as A,
       () => this.#tracker.updating(resource, object, put),
     );
+  }
+
+  /** Replaces an object's status, if the object is unchanged. */
+  async updateStatus<T extends WholeObject>(
+    resource: Resource<T>,
+    object: NoInfer<T>,
+  ): Promise<void> {
+    const answer = defineResource(resource).select();
+    await this.update(resource, object, { subresource: 'status', answer });
   }
 
   /** Replaces a subresource that has a type of its own, such as `scale`. */
@@ -209,9 +233,12 @@ function nameOf({ metadata: { namespace, name } }: KubeObject): ObjectName {
 }
 
 /** What the server would answer to a create, for a dry run. */
-function asIfCreated<T extends WholeObject>({ apiVersion, kind }: Resource<T>, draft: Draft<T>): T {
+function asIfCreated<T extends WholeObject>(
+  { apiVersion, kind }: Resource<T>,
+  draft: Draft<T>,
+): KubeObject {
   const { generateName = '', name = generatedName(generateName) } = draft.metadata;
   const assigned = { name, uid: randomUUID(), resourceVersion: '0', generation: 1 };
   const metadata = { ...draft.metadata, ...assigned, creationTimestamp: timestamp(Date.now()) };
-  return { apiVersion, kind, ...draft, metadata } as unknown as T;
+  return { apiVersion, kind, ...draft, metadata } as KubeObject;
 }

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Draft, ObjectName, WholeObject } from '../api/model.js';
 import { generatedName } from '../api/names.js';
-import type { Resource } from '../api/resource.js';
+import type { View } from '../api/resource.js';
 import { isOutcomeUnknown, refusedFor } from '../client/errors.js';
 
 const MOST_NAME_CLASHES = 8;
@@ -33,9 +33,9 @@ export class Creator {
     sizeCalculation: () => 1,
   });
 
-  async create<T extends WholeObject>(
-    resource: Resource<T>,
-    { metadata }: Draft<T>,
+  async create<T>(
+    resource: View,
+    metadata: Draft<WholeObject>['metadata'],
     steps: CreateSteps<T>,
   ): Promise<T> {
     const { namespace, generateName = '', ownerReferences = [] } = metadata;

@@ -34,7 +34,7 @@ export interface ControllerSpec<
   State,
   Memory,
 >
-  extends ControllerIdentity<O>, Pick<QueueSpec, 'maxBackoffMs'> {
+  extends ControllerIdentity<O>, Pick<QueueSpec, 'maxBackoffMs' | 'isEager'> {
   /** The kind to reconcile, and the fields of it that are read. */
   readonly for: IndexedView<T>;
   /** Objects that come with it. A change to one wakes it. */
@@ -93,6 +93,7 @@ export function defineController<
       for: spec.for,
       workers,
       maxBackoffMs: spec.maxBackoffMs,
+      isEager: spec.isEager,
       reconcile(key, pass) {
         const object = primary.get(parseKey(key));
         if (!object) return undefined;

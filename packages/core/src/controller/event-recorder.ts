@@ -16,6 +16,7 @@ const LONGEST_MESSAGE = 4096;
 const LONGEST_NAME_PREFIX = 236;
 const MOST_TRIES = 5;
 const RETRY_MS = 4000;
+const Stored = Events.select();
 
 /** Tells people what happened to an object. A call returns at once, and never fails. */
 export interface EventRecorder {
@@ -111,17 +112,21 @@ export class EventWriter implements EventRecorder {
       lastTimestamp: timestamp(series.lastAt),
     };
     try {
-      if (series.stored) await client.patch(Events.select(), { namespace, name }, latest);
+      if (series.stored) await client.patch(Stored, { namespace, name }, latest);
       else {
         const origin = { source: { component }, reportingComponent: component };
         const firstTimestamp = timestamp(series.firstAt);
-        await client.create(Events, {
-          metadata: { namespace, name },
-          ...pending,
-          ...origin,
-          firstTimestamp,
-          ...latest,
-        });
+        await client.create(
+          Events,
+          {
+            metadata: { namespace, name },
+            ...pending,
+            ...origin,
+            firstTimestamp,
+            ...latest,
+          },
+          { answer: Stored },
+        );
       }
       series.stored = true;
     } catch (error) {

@@ -39,6 +39,8 @@ export interface QueueSpec {
   readonly workers?: number;
   /** Failures back off from 5 ms up to this. Default: a minute. */
   readonly maxBackoffMs?: number;
+  /** Begins on a lone key ahead of other queues that the same event woke. For writes that traffic waits on. */
+  readonly isEager?: boolean;
   /** Set it if the keys are `keyOf` objects of this kind, and `explain` finds them. */
   readonly for?: View;
   /** Lets `explain` forget a key. Default: whether the cache of `for` lacks it. */
@@ -87,6 +89,7 @@ export class Reconciler implements Queue {
       ...context,
       name,
       count,
+      isEager: spec.isEager,
       laneOf,
       work: (key, stall) => this.#work(key, stall),
     });

@@ -17,6 +17,8 @@ export interface WorkersOptions {
   /** The `name` label of the metrics. */
   readonly name: string;
   readonly count: number;
+  /** Whether a key that finds nothing else to do is begun without a turn of the event loop. */
+  readonly isEager?: boolean;
   /** Groups keys that are likely to hang together. */
   readonly laneOf: (key: string) => string;
   /** Must not reject. It calls `stall` when the server keeps it waiting. */
@@ -52,7 +54,9 @@ export class Workers {
     const { name, clock, metrics, signal } = options;
     this.queue = new WorkQueue(clock, () => {
       this.metrics.adds.inc();
-      this.#wake();
+      // Only when idle, or one reconcile could lead to the next and the loop would never turn.
+      const isIdle = this.#jobs.size === 0 && this.queue.depth === 1;
+      this.#wake(options.isEager && isIdle ? queueMicrotask : setImmediate);
     });
     this.metrics = queueMetrics(metrics, name, signal, {
       depth: () => this.queue.depth,
@@ -78,11 +82,11 @@ export class Workers {
     await Promise.all(this.#jobs.values());
   }
 
-  #wake(): void {
+  /** Never at once: the rest of a burst of events should merge into the same reconcile. */
+  #wake(defer: (pump: () => void) => unknown = setImmediate): void {
     if (this.#pumping || !this.#started || this.queue.depth === 0) return;
     this.#pumping = true;
-    // Not at once: the rest of a burst of events should merge into the same reconcile.
-    setImmediate(() => void this.#pump());
+    defer(() => void this.#pump());
   }
 
   async #pump(): Promise<void> {

@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
+import type { Signal } from '../time/signals.js';
 
 export interface HttpRequest {
   readonly method: string;
@@ -8,7 +9,7 @@ export interface HttpRequest {
   readonly headers: OutgoingHttpHeaders;
   readonly body?: string;
   /** Ends the request at any stage, the reading of its body included. */
-  readonly signal: AbortSignal;
+  readonly signal: Signal;
 }
 
 /** Read it to its end, or abort the request. Only its connection knows when it is safe to destroy. */

@@ -52,6 +52,7 @@ export function protobufCodec(message: string, shape: Shape): Codec {
   const plan = planFor(message, shape);
   return {
     isSelective: true,
+    object: (bytes) => unwrap(plan, new Cursor(bytes)),
     list: (onMeta) => new ProtobufList(plan, onMeta),
     watch: () => new ProtobufWatch(plan),
   };
