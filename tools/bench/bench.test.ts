@@ -4,6 +4,7 @@ import { promisify } from 'node:util';
 import { expect, it } from '@jest/globals';
 import { copier } from './copies.js';
 import { percentile, Results } from './results.js';
+import { inTurns } from './suite.js';
 
 function bench(...args) {
   const main = fileURLToPath(new URL('main.ts', import.meta.url));
@@ -43,6 +44,14 @@ it('marks a ratio above its target as missed', () => {
     '| large | 4 s | 3 s | 0.75 | 0.5 (missed) |',
   ]);
   expect([0.5, 0.99].map((share) => percentile([3, 1, 2], share))).toEqual([2, 3]);
+});
+
+it('compares medians, and shows the range of a figure that was taken in turns', () => {
+  const results = new Results(() => undefined);
+  const turns = inTurns({ implementations: ['go', 'ours'] }, 3);
+  expect(turns).toEqual(['go', 'ours', 'ours', 'go', 'go', 'ours']);
+  [8, 9, 1, 4, 2, 3].forEach((value, i) => results.add({ name: 'x', unit: 's' }, turns[i], value));
+  expect(results.table().replace(/ +/g, ' ')).toContain('| x | 4 s (2–8) | 3 s (1–9) | 0.75 | |');
 });
 
 it('names the suites when given an unknown one', async () => {

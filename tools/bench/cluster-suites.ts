@@ -10,14 +10,17 @@ import {
   roll,
   smallNamespaces,
 } from './exercises.js';
+import { cpuSecondsOf } from './proc.js';
 import { percentile } from './results.js';
 import { Stage } from './stage.js';
-import { counted, type Run, type Suite } from './suite.js';
+import { counted, inTurns, type Run, type Suite } from './suite.js';
 import { ORIGINAL } from './workload.js';
 
-const STARTS = 3;
+const STARTS = 7;
+const ROUNDS = 3;
 /** After a manager has gone quiet, its runtime gets this long to hand memory back. */
 const SETTLE_MS = 20_000;
+const ONE_NAMESPACE = 'One namespace: ';
 const WRITES = ['create', 'update', 'patch', 'delete'];
 
 type Report = (name: string, unit: string, value: number, target?: number) => void;
@@ -34,23 +37,16 @@ async function settledRssMiB(manager: Contender, run: Run): Promise<number> {
   return manager.rssMiB;
 }
 
-/** Starts it a few times and reports the median. The last is left running. */
-async function measureStart(
-  stage: Stage,
-  implementation: Implementation,
-  report: Report,
-): Promise<Contender> {
-  const seconds: number[] = [];
-  const cpuSeconds: number[] = [];
-  for (;;) {
+async function measureStarts(stage: Stage, run: Run, prefix = ''): Promise<void> {
+  const { apiserver, etcd } = stage.cluster.pids;
+  const serverSeconds = (): number => cpuSecondsOf(apiserver) + cpuSecondsOf(etcd);
+  for (const implementation of inTurns(run, STARTS)) {
+    const report = reporter(run, implementation, `${prefix}Start to first pod made`);
+    const before = serverSeconds();
     const manager = await stage.start(implementation);
-    seconds.push((performance.now() - manager.startedAt) / 1000);
-    cpuSeconds.push(manager.cpuSeconds);
-    if (seconds.length === STARTS) {
-      report('Start to first pod made', 's', percentile(seconds, 0.5), 0.8);
-      report('Start to first pod made, CPU', 's', percentile(cpuSeconds, 0.5), 0.8);
-      return manager;
-    }
+    report('', 's', (performance.now() - manager.startedAt) / 1000, 0.8);
+    report(', CPU', 's', manager.cpuSeconds, 0.8);
+    report(', CPU of apiserver and etcd', 's', serverSeconds() - before);
     await manager.quiet();
     await manager.stop();
   }
@@ -95,12 +91,18 @@ async function measureWork(
   report(`${rolling}, writes besides events`, '', writes.length, 0.8);
 }
 
+export const start: Suite = (run) =>
+  Stage.run({}, run.signal, async (stage) => {
+    await stage.fillTo(run.sized(10_000));
+    await measureStarts(stage, run);
+  });
+
 export const main: Suite = (run) =>
   Stage.run({}, run.signal, async (stage) => {
     await stage.fillTo(run.sized(10_000));
-    for (const implementation of run.implementations) {
+    for (const implementation of inTurns(run, ROUNDS)) {
       const report = reporter(run, implementation);
-      const manager = await measureStart(stage, implementation, report);
+      const manager = await stage.start(implementation);
       report('Settled RSS', 'MiB', await settledRssMiB(manager, run), 0.35);
       await measureWork(stage, manager, run, report);
       const doomed = await smallNamespaces(stage, run.sized(50));
@@ -184,9 +186,10 @@ export const oneNamespace: Suite = (run) =>
     }
     await stage.client.delete(Services, metadata);
     await stage.fillTo(run.sized(10_000));
+    await measureStarts(stage, run, ONE_NAMESPACE);
     for (const implementation of run.implementations) {
-      const report = reporter(run, implementation, 'One namespace: ');
-      const manager = await measureStart(stage, implementation, report);
+      const report = reporter(run, implementation, ONE_NAMESPACE);
+      const manager = await stage.start(implementation);
       await manager.quiet();
       await measureWork(stage, manager, run, report);
       await manager.stop();

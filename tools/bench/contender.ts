@@ -1,19 +1,18 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync } from 'node:fs';
+import { mkdtempSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import type { Cluster } from '@kcm/envtest';
+import { cpuSecondsOf, memoryMiBOf } from './proc.js';
 
 const PROGRAM = fileURLToPath(
   new URL('../../apps/kube-controller-manager/bin/kube-controller-manager.js', import.meta.url),
 );
 const SEVEN =
   'deployment,replicaset,endpointslice,garbagecollector,namespace,attachdetach,horizontalpodautoscaling';
-/** Linux reports CPU time in hundredths of a second. */
-const TICKS_PER_SECOND = 100;
 const QUIET = { forMs: 2000, cpuSeconds: 0.1, giveUpMs: 300_000 };
 
 export const IMPLEMENTATIONS = ['go', 'ours'] as const;
@@ -30,7 +29,8 @@ export class Contender {
 
   private constructor(command: string[]) {
     const [program = '', ...args] = command;
-    this.#child = spawn(program, args, { stdio: ['ignore', 'ignore', 'pipe'] });
+    // Either runtime takes settings from the environment, such as GOGC or NODE_EXTRA_CA_CERTS.
+    this.#child = spawn(program, args, { env: {}, stdio: ['ignore', 'ignore', 'pipe'] });
     this.#child.stderr?.on('data', (text) => (this.#log = (this.#log + String(text)).slice(-8000)));
     this.#exited = once(this.#child, 'close');
   }
@@ -61,19 +61,15 @@ export class Contender {
   }
 
   get cpuSeconds(): number {
-    const [user, system] = this.#proc('stat')
-      .replace(/^.*\) /, '')
-      .split(' ')
-      .slice(11, 13);
-    return (Number(user) + Number(system)) / TICKS_PER_SECOND;
+    return cpuSecondsOf(this.#pid);
   }
 
   get rssMiB(): number {
-    return this.#memory('VmRSS');
+    return memoryMiBOf(this.#pid, 'VmRSS');
   }
 
   get peakRssMiB(): number {
-    return this.#memory('VmHWM');
+    return memoryMiBOf(this.#pid, 'VmHWM');
   }
 
   /** Waits until it uses less than 5% of a core. */
@@ -99,13 +95,9 @@ export class Contender {
     await this.#exited;
   }
 
-  #memory(field: string): number {
-    return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(this.#proc('status'))?.[1]) / 1024;
-  }
-
-  #proc(file: string): string {
+  get #pid(): number | undefined {
     if (this.#child.exitCode !== null) throw new Error(`the manager has ended:\n${this.#log}`);
-    return readFileSync(`/proc/${String(this.#child.pid)}/${file}`, 'utf8');
+    return this.#child.pid;
   }
 }
 

@@ -2,7 +2,7 @@
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { messageOf } from '@kcm/core';
-import { growth, main, oneNamespace, throttled } from './cluster-suites.js';
+import { growth, main, oneNamespace, start, throttled } from './cluster-suites.js';
 import { IMPLEMENTATIONS } from './contender.js';
 import { autoscalers, dependents, volumes } from './controller-suites.js';
 import { replay } from './replay.js';
@@ -12,6 +12,7 @@ import type { Run } from './suite.js';
 const SUITES = new Map(
   Object.entries({
     main,
+    start,
     throttled,
     growth,
     'one-namespace': oneNamespace,

@@ -7,32 +7,29 @@ export interface Measure {
   readonly target?: number;
 }
 
-/** Collects figures, telling of each as it comes, and prints them as a Markdown table. */
+/**
+ * Collects figures, telling of each as it comes, and prints them as a Markdown table. One that is
+ * taken several times is shown as its median and range.
+ */
 export class Results {
-  readonly #rows = new Map<
-    string,
-    { measure: Measure } & Partial<Record<Implementation, number>>
-  >();
+  readonly #rows = new Map<string, { measure: Measure } & Record<Implementation, number[]>>();
 
   constructor(readonly progress: (line: string) => void) {}
 
   add(measure: Measure, implementation: Implementation, value: number): void {
-    this.#rows.set(measure.name, {
-      ...this.#rows.get(measure.name),
-      measure,
-      [implementation]: value,
-    });
-    this.progress(`${implementation}: ${measure.name}: ${figure(value, measure.unit)}`);
+    const row = this.#rows.get(measure.name) ?? { measure, go: [], ours: [] };
+    this.#rows.set(measure.name, row);
+    row[implementation].push(value);
+    this.progress(`${implementation}: ${measure.name}: ${summary([value], measure.unit)}`);
   }
 
   table(): string {
     const rows = [...this.#rows.values()].map(({ measure: { name, unit, target }, go, ours }) => {
-      const ratio = go && ours !== undefined ? ours / go : undefined;
-      const verdict =
-        target === undefined || ratio === undefined
-          ? ''
-          : `${target}${ratio > target ? ' (missed)' : ''}`;
-      return [name, figure(go, unit), figure(ours, unit), ratio?.toFixed(2) ?? '', verdict];
+      const ratio = percentile(ours, 0.5) / percentile(go, 0.5);
+      const comparison = Number.isFinite(ratio)
+        ? [ratio.toFixed(2), `${target ?? ''}${ratio > (target ?? Infinity) ? ' (missed)' : ''}`]
+        : ['', ''];
+      return [name, summary(go, unit), summary(ours, unit), ...comparison];
     });
     const head = ['Measure', 'Go', 'Ours', 'Ours ÷ Go', 'Target'];
     const widths = head.map((title, i) =>
@@ -44,11 +41,17 @@ export class Results {
   }
 }
 
-function figure(value: number | undefined, unit: string): string {
-  if (value === undefined) return '';
+function summary(values: readonly number[], unit: string): string {
+  if (values.length === 0) return '';
+  const median = `${figure(percentile(values, 0.5))} ${unit}`.trim();
+  if (values.length === 1) return median;
+  return `${median} (${figure(Math.min(...values))}–${figure(Math.max(...values))})`;
+}
+
+function figure(value: number): string {
   const digits =
     Math.abs(value) >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 };
-  return `${value.toLocaleString('en', digits)} ${unit}`.trim();
+  return value.toLocaleString('en', digits);
 }
 
 /** The value below which `share` of them lie. */

@@ -12,5 +12,12 @@ export interface Run {
 /** Some measures, taken on a cluster of their own. */
 export type Suite = (run: Run) => Promise<void>;
 
+/** Who goes when in so many rounds. The first changes each round, since a machine's speed drifts. */
+export function inTurns({ implementations }: Run, rounds: number): Implementation[] {
+  return Array.from({ length: rounds }, (_, round) =>
+    round % 2 === 0 ? implementations : implementations.toReversed(),
+  ).flat();
+}
+
 export const counted = (count: number, what: string): string =>
   `${count.toLocaleString('en')} ${what}`;

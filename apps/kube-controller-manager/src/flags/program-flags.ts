@@ -41,7 +41,7 @@ export const clusterFlags = {
   contentType: choice(
     'kube-api-content-type',
     [PROTOBUF_TYPE, JSON_TYPE],
-    'The encoding that lists and watches ask for.',
+    'The encoding to ask for when only some fields are read.',
   ),
   useServiceAccountCredentials: option.boolean(
     'use-service-account-credentials',

@@ -12,7 +12,7 @@ export const USER_AGENT = 'kube-controller-manager-ts';
 
 export interface ConnectOptions extends KubeconfigOptions {
   readonly userAgent?: string;
-  /** What lists and watches of pods, nodes and metadata ask for. Default: protobuf. */
+  /** What reads of selected fields of pods, nodes and metadata ask for. Default: protobuf. */
   readonly contentType?: ContentType;
   /** Who `managedFields` say made the writes. Default: `kube-controller-manager`. */
   readonly fieldManager?: string;

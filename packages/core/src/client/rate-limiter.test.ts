@@ -31,12 +31,12 @@ it('serves background requests last', async () => {
   expect(passed.map(([name]) => name).join('')).toBe('abdc');
 });
 
-it('gives background requests one turn in fifty while others wait', async () => {
+it('gives background requests one turn in 500 while others wait', async () => {
   const { clock, passed, ask } = setUp();
   for (const name of ['a', 'b']) void ask(name);
-  for (let i = 0; i < 100; i++)
+  for (let i = 0; i < 1000; i++)
     for (const name of ['urgent', 'event']) void ask(name, undefined, name === 'event');
-  await clock.advance(10_000);
+  await clock.advance(100_000);
   expect(passed.filter(([name]) => name === 'event')).toHaveLength(2);
 });
 

@@ -9,7 +9,7 @@ export interface RateLimit {
 }
 
 /** When both wait, background requests get one turn in this many. */
-const BACKGROUND_TURN = 50;
+const BACKGROUND_TURN = 500;
 
 /** A token bucket that serves waiters in order, and background ones mostly from spare capacity. */
 export class RateLimiter {

@@ -12,7 +12,8 @@ import {
 import { Metrics } from '../telemetry/metrics.js';
 import { backoffMs, jittered } from '../time/backoff.js';
 import { systemClock } from '../time/clock.js';
-import { abortable, LightSignal, onAbort, pause } from '../time/signals.js';
+import { LightSignal } from '../time/light-signal.js';
+import { abortable, onAbort, pause } from '../time/signals.js';
 import type { HttpResponse } from '../transport/connection.js';
 import type { Credential, Credentials } from '../transport/credentials.js';
 import { NetworkError } from '../transport/errors.js';

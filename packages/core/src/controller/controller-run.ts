@@ -5,7 +5,6 @@ import type { Cache, IndexedView } from '../cache/cache.js';
 import type { Informer } from '../cache/informer.js';
 import type { Informers } from '../cache/informers.js';
 import { Window } from '../cache/window.js';
-import { Client } from '../client/client.js';
 import { DiscoveryCache } from '../client/discovery-cache.js';
 import { Reader, type ClientPolicy } from '../client/reader.js';
 import type { Rest } from '../client/rest.js';
@@ -126,7 +125,6 @@ export class ControllerRun {
   #term(caches: Term['caches']): Term {
     const { signal, clock, logger, metrics, rest, policy, dryRun } = this.#context;
     const component = dryRun ? false : this.controller.eventSource;
-    const client = new Client(rest, { ...policy, background: true });
     const reader = new Reader(rest, policy);
     return {
       caches,
@@ -136,7 +134,7 @@ export class ControllerRun {
       logger,
       metrics,
       reader,
-      events: component ? new EventWriter({ component, client, clock, logger, signal }) : noEvents,
+      events: component ? new EventWriter({ ...this.#context, component }) : noEvents,
       discovery: new DiscoveryCache(() => reader.discover(), clock),
       isDryRun: dryRun !== undefined,
       certificateAuthority: this.shared.certificateAuthority,

@@ -1,22 +1,10 @@
-import { randomBytes } from 'node:crypto';
-import { Events } from '../api/built-in.js';
-import type { KubeObject, Model } from '../api/model.js';
+import type { KubeObject } from '../api/model.js';
 import type { View } from '../api/resource.js';
-import type { Client } from '../client/client.js';
-import { ApiError, isAbsent, loggable, refusedFor } from '../client/errors.js';
-import type { Logger } from '../telemetry/logger.js';
-import { jittered } from '../time/backoff.js';
-import { systemClock, type Clock } from '../time/clock.js';
-import { pause } from '../time/signals.js';
-import { timestamp } from '../time/timestamp.js';
-import { EventSeries, type Occurrence, type Series } from './event-series.js';
+import type { Clock } from '../time/clock.js';
+import { EventOutbox, type OutboxContext } from './event-outbox.js';
+import { EventSeries, type Occurrence } from './event-series.js';
 
-const MOST_PENDING = 1000;
 const LONGEST_MESSAGE = 4096;
-const LONGEST_NAME_PREFIX = 236;
-const MOST_TRIES = 5;
-const RETRY_MS = 4000;
-const Stored = Events.select();
 
 /** Tells people what happened to an object. A call returns at once, and never fails. */
 export interface EventRecorder {
@@ -24,30 +12,16 @@ export interface EventRecorder {
   warning(resource: View, object: KubeObject, reason: string, message: string): void;
 }
 
-export interface RecorderContext {
-  /** The `From` column of `kubectl describe`. */
-  readonly component: string;
-  readonly client: Client;
-  readonly clock: Clock;
-  readonly logger: Logger;
-  readonly signal: AbortSignal;
-}
-
-interface Pending {
-  readonly involvedObject: Model<'V1ObjectReference'>;
-  readonly type: Occurrence['type'];
-  readonly reason: string;
-}
-
 export const noEvents: EventRecorder = { normal: () => undefined, warning: () => undefined };
 
-/** Writes events one at a time. What happens again before it is written costs no further write. */
+/** Folds occurrences into events. Warnings are sent apart, so that none waits behind good news. */
 export class EventWriter implements EventRecorder {
   readonly #series = new EventSeries();
-  readonly #pending = new Map<Series, Pending>();
-  #sending = false;
+  readonly #outboxes: Record<Occurrence['type'], EventOutbox>;
 
-  constructor(private readonly context: RecorderContext) {}
+  constructor(private readonly context: OutboxContext & { readonly clock: Clock }) {
+    this.#outboxes = { Normal: new EventOutbox(context), Warning: new EventOutbox(context) };
+  }
 
   normal(resource: View, object: KubeObject, reason: string, message: string): void {
     this.#record(resource, object, { type: 'Normal', reason, message });
@@ -71,76 +45,6 @@ export class EventWriter implements EventRecorder {
     );
     if (!series) return;
     const involvedObject = { apiVersion, kind, namespace, name, uid, resourceVersion };
-    this.#pending.set(series, { involvedObject, type, reason });
-    if (this.#pending.size > MOST_PENDING) {
-      const [oldest = series] = this.#pending.keys();
-      this.#pending.delete(oldest);
-    }
-    if (!this.#sending) void this.#sendAll();
+    this.#outboxes[type].add(series, { involvedObject, type, reason });
   }
-
-  async #sendAll(): Promise<void> {
-    this.#sending = true;
-    for (const [series, pending] of this.#pending) {
-      this.#pending.delete(series);
-      await this.#sendPatiently(series, pending);
-    }
-    this.#sending = false;
-  }
-
-  async #sendPatiently(series: Series, pending: Pending): Promise<void> {
-    const { signal, logger } = this.context;
-    for (let tries = 1; tries <= MOST_TRIES && !signal.aborted; tries++) {
-      try {
-        await this.#send(series, pending);
-        return;
-      } catch (error) {
-        logger.debug({ reason: pending.reason, error: loggable(error) }, 'Cannot write an event');
-        if (error instanceof ApiError) return;
-        await pause(systemClock, jittered(RETRY_MS), signal);
-      }
-    }
-  }
-
-  async #send(series: Series, pending: Pending): Promise<void> {
-    const { client, component } = this.context;
-    const { namespace = 'default', name: subject = '' } = pending.involvedObject;
-    const name = (series.name ??= eventName(subject, series.firstAt));
-    const latest = {
-      count: series.count,
-      message: series.message,
-      lastTimestamp: timestamp(series.lastAt),
-    };
-    try {
-      if (series.stored) await client.patch(Stored, { namespace, name }, latest);
-      else {
-        const origin = { source: { component }, reportingComponent: component };
-        const firstTimestamp = timestamp(series.firstAt);
-        await client.create(
-          Events,
-          {
-            metadata: { namespace, name },
-            ...pending,
-            ...origin,
-            firstTimestamp,
-            ...latest,
-          },
-          { answer: Stored },
-        );
-      }
-      series.stored = true;
-    } catch (error) {
-      // Events expire after an hour, and a create whose answer was lost has still happened.
-      const hasExpired = series.stored && isAbsent(error, name);
-      if (!hasExpired && !refusedFor(error, 'AlreadyExists')) throw error;
-      series.stored = !hasExpired;
-      await this.#send(series, pending);
-    }
-  }
-}
-
-/** Names sort by time, as Go's do. */
-function eventName(subject: string, epochMs: number): string {
-  const prefix = subject.slice(0, LONGEST_NAME_PREFIX).replace(/[.-]+$/, '');
-  return `${prefix}.${Math.floor(epochMs).toString(16)}${randomBytes(3).toString('hex').slice(1)}`;
 }

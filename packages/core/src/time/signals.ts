@@ -1,31 +1,18 @@
 import { setMaxListeners } from 'node:events';
 import type { Clock } from './clock.js';
-
-/**
- * An abort signal and its controller in one, for hot paths. Node's own is slow to make, and takes
- * time in proportion to its listeners to gain or lose one.
- */
-export class LightSignal {
-  aborted = false;
-  reason: unknown;
-  readonly listeners = new Set<() => void>();
-
-  abort(reason: unknown): void {
-    if (this.aborted) return;
-    this.aborted = true;
-    this.reason = reason;
-    for (const listener of this.listeners) listener();
-    this.listeners.clear();
-  }
-}
-
-export type Signal = AbortSignal | LightSignal;
+import { LightSignal } from './light-signal.js';
 
 /** Holds nothing but what can be worked out again from its key. */
 const followers = new WeakMap<AbortSignal, LightSignal>();
 
-function followerOf(signal: Signal): LightSignal {
-  if (signal instanceof LightSignal) return signal;
+/** Calls `callback` when `signal` aborts, or now if it has. Returns a function that stops listening. */
+export function onAbort(signal: AbortSignal | undefined, callback: () => void): () => void {
+  if (signal && !signal.aborted) return followerOf(signal).onAbort(callback);
+  if (signal) callback();
+  return () => undefined;
+}
+
+function followerOf(signal: AbortSignal): LightSignal {
   const known = followers.get(signal);
   if (known) return known;
   const follower = new LightSignal();
@@ -34,14 +21,6 @@ function followerOf(signal: Signal): LightSignal {
     follower.abort(signal.reason);
   });
   return follower;
-}
-
-/** Calls `callback` when `signal` aborts, or now if it has. Returns a function that stops listening. */
-export function onAbort(signal: Signal | undefined, callback: () => void): () => void {
-  if (signal?.aborted) callback();
-  const listeners =
-    signal && !signal.aborted ? followerOf(signal).listeners.add(callback) : undefined;
-  return () => listeners?.delete(callback);
 }
 
 /**
@@ -64,11 +43,15 @@ export function untilAborted(signal: AbortSignal): Promise<void> {
 }
 
 /** Settles as `work` does, or rejects with the signal's reason if that aborts first. */
-export function abortable<T>(work: Promise<T>, signal: Signal | undefined): Promise<T> {
+export function abortable<T>(
+  work: Promise<T>,
+  signal: AbortSignal | LightSignal | undefined,
+): Promise<T> {
   return new Promise((resolve, reject) => {
-    const unlink = onAbort(signal, () => {
+    const fail = (): void => {
       reject(signal?.reason as Error);
-    });
+    };
+    const unlink = signal instanceof LightSignal ? signal.onAbort(fail) : onAbort(signal, fail);
     void work.then(resolve, reject).finally(unlink);
   });
 }

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
-import type { Signal } from '../time/signals.js';
+import type { LightSignal } from '../time/light-signal.js';
 
 export interface HttpRequest {
   readonly method: string;
@@ -9,7 +9,7 @@ export interface HttpRequest {
   readonly headers: OutgoingHttpHeaders;
   readonly body?: string;
   /** Ends the request at any stage, the reading of its body included. */
-  readonly signal: Signal;
+  readonly signal: LightSignal;
 }
 
 /** Read it to its end, or abort the request. Only its connection knows when it is safe to destroy. */

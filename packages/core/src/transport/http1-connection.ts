@@ -1,7 +1,6 @@
 import { Agent, request } from 'node:http';
 import type { Socket } from 'node:net';
 import { messageOf } from '../telemetry/message-of.js';
-import { onAbort } from '../time/signals.js';
 import type { Connection, HttpRequest, HttpResponse } from './connection.js';
 import { NetworkError } from './errors.js';
 
@@ -36,7 +35,7 @@ export class Http1Connection implements Connection {
     return new Promise((resolve, reject) => {
       const all = { ...headers, host: this.host };
       const outgoing = request({ agent: this.#agent, method, path, headers: all });
-      const unlink = onAbort(signal, () => outgoing.destroy(signal.reason as Error));
+      const unlink = signal.onAbort(() => outgoing.destroy(signal.reason as Error));
       outgoing.once('close', unlink);
       outgoing.on('error', (cause) => {
         reject(new NetworkError(messageOf(cause), { sent: true, cause }));

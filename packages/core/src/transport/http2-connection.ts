@@ -1,7 +1,7 @@
 import { connect, constants, type ClientHttp2Session, type Settings } from 'node:http2';
 import type { Socket } from 'node:net';
 import { messageOf } from '../telemetry/message-of.js';
-import { abortable, onAbort } from '../time/signals.js';
+import { abortable } from '../time/signals.js';
 import type { Connection, HttpRequest, HttpResponse } from './connection.js';
 import { NetworkError } from './errors.js';
 
@@ -87,7 +87,7 @@ export class Http2Connection implements Connection {
       if (this.#streams++ === 0) this.#session.ref();
       let answered = false;
       let failure: unknown;
-      const unlink = onAbort(signal, () => {
+      const unlink = signal.onAbort(() => {
         outsideParser(() => {
           stream.close(constants.NGHTTP2_CANCEL);
           stream.destroy(signal.reason as Error);

@@ -1,7 +1,8 @@
 import type { TLSSocket } from 'node:tls';
 import { messageOf } from '../telemetry/message-of.js';
 import { systemClock } from '../time/clock.js';
-import { abortable, childOf, type Signal } from '../time/signals.js';
+import type { LightSignal } from '../time/light-signal.js';
+import { abortable, childOf } from '../time/signals.js';
 import type { ClusterConfig } from './cluster-config.js';
 import type { Connection, HttpRequest, HttpResponse } from './connection.js';
 import type { ClientCertificate } from './credentials.js';
@@ -75,7 +76,7 @@ export class Transport {
     return undefined;
   }
 
-  async #grow(signal: Signal): Promise<void> {
+  async #grow(signal: LightSignal): Promise<void> {
     const dialed = this.#multiplexed
       ? (this.#dialing ??= this.#connect().finally(() => (this.#dialing = undefined)))
       : this.#connect();

@@ -84,6 +84,24 @@ it('answers mutated input with values or a DecodeError', () => {
   );
 });
 
+it('reads one object, and refuses it cut anywhere before its end or mutated beyond sense', () => {
+  const whole = wrapped('Pod', encoded('a'));
+  expect(codec.object(whole)).toEqual(decoded('a'));
+  for (let length = 0; length < whole.length - 4; length++) {
+    expect(() => codec.object(whole.subarray(0, length))).toThrow(DecodeError);
+  }
+  fc.assert(
+    fc.property(fc.nat(whole.length - 1), fc.nat(255), (where, byte) => {
+      try {
+        return typeof codec.object(Buffer.from(whole).fill(byte, where, where + 1)) === 'object';
+      } catch (error) {
+        return error instanceof DecodeError;
+      }
+    }),
+    { seed: 1, numRuns: 2000 },
+  );
+});
+
 it('reads the Status in an error event, and does not take one for a list', () => {
   const status = wrapped('Status', field(1), field(4, 'Expired'), int(6, 410));
   expect(decodeInPieces(codec.watch(), framed('ERROR', status), []).items).toMatchObject([

@@ -1,0 +1,119 @@
+import { randomBytes } from 'node:crypto';
+import { Events } from '../api/built-in.js';
+import type { Model } from '../api/model.js';
+import { Client } from '../client/client.js';
+import { ApiError, isAbsent, loggable, refusedFor } from '../client/errors.js';
+import type { ClientPolicy } from '../client/reader.js';
+import type { Rest } from '../client/rest.js';
+import type { Logger } from '../telemetry/logger.js';
+import { jittered } from '../time/backoff.js';
+import { systemClock } from '../time/clock.js';
+import { pause } from '../time/signals.js';
+import { timestamp } from '../time/timestamp.js';
+import type { Occurrence, Series } from './event-series.js';
+
+const MOST_PENDING = 1000;
+/** With this many unsent, each would be old when read, so they give way at the rate limit. */
+const FLOOD = 100;
+const LONGEST_NAME_PREFIX = 236;
+const MOST_TRIES = 5;
+const RETRY_MS = 4000;
+const Stored = Events.select();
+
+export interface OutboxContext {
+  /** The `From` column of `kubectl describe`. */
+  readonly component: string;
+  readonly rest: Rest;
+  readonly policy: ClientPolicy;
+  readonly logger: Logger;
+  readonly signal: AbortSignal;
+}
+
+interface Pending {
+  readonly involvedObject: Model<'V1ObjectReference'>;
+  readonly type: Occurrence['type'];
+  readonly reason: string;
+}
+
+/** Writes events one at a time. What happens again before it is written costs no further write. */
+export class EventOutbox {
+  readonly #pending = new Map<Series, Pending>();
+  #sending = false;
+
+  constructor(private readonly context: OutboxContext) {}
+
+  add(series: Series, pending: Pending): void {
+    this.#pending.set(series, pending);
+    if (this.#pending.size > MOST_PENDING) {
+      const [oldest = series] = this.#pending.keys();
+      this.#pending.delete(oldest);
+    }
+    if (!this.#sending) void this.#sendAll();
+  }
+
+  async #sendAll(): Promise<void> {
+    this.#sending = true;
+    for (const [series, pending] of this.#pending) {
+      this.#pending.delete(series);
+      await this.#sendPatiently(series, pending);
+    }
+    this.#sending = false;
+  }
+
+  async #sendPatiently(series: Series, pending: Pending): Promise<void> {
+    const { signal, logger } = this.context;
+    for (let tries = 1; tries <= MOST_TRIES && !signal.aborted; tries++) {
+      try {
+        await this.#send(series, pending);
+        return;
+      } catch (error) {
+        logger.debug({ reason: pending.reason, error: loggable(error) }, 'Cannot write an event');
+        if (error instanceof ApiError) return;
+        await pause(systemClock, jittered(RETRY_MS), signal);
+      }
+    }
+  }
+
+  async #send(series: Series, pending: Pending): Promise<void> {
+    const { rest, policy, component } = this.context;
+    const client = new Client(rest, { ...policy, background: this.#pending.size >= FLOOD });
+    const { namespace = 'default', name: subject = '' } = pending.involvedObject;
+    const name = (series.name ??= eventName(subject, series.firstAt));
+    const latest = {
+      count: series.count,
+      message: series.message,
+      lastTimestamp: timestamp(series.lastAt),
+    };
+    try {
+      if (series.stored) await client.patch(Stored, { namespace, name }, latest);
+      else {
+        const origin = { source: { component }, reportingComponent: component };
+        const firstTimestamp = timestamp(series.firstAt);
+        await client.create(
+          Events,
+          {
+            metadata: { namespace, name },
+            ...pending,
+            ...origin,
+            firstTimestamp,
+            ...latest,
+          },
+          { answer: Stored },
+        );
+      }
+      series.stored = true;
+    } catch (error) {
+      // Events expire after an hour, and a create whose answer was lost has still happened.
+      const hasExpired = series.stored && isAbsent(error, name);
+      if (!hasExpired && !refusedFor(error, 'AlreadyExists')) throw error;
+      series.stored = !hasExpired;
+      await this.#send(series, pending);
+    }
+  }
+}
+
+/** Names sort by time, as Go's do. */
+function eventName(subject: string, epochMs: number): string {
+  const prefix = subject.slice(0, LONGEST_NAME_PREFIX).replace(/[.-]+$/, '');
+  return `${prefix}.${Math.floor(epochMs).toString(16)}${randomBytes(3).toString('hex').slice(1)}`;
+}
