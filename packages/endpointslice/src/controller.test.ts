@@ -273,3 +273,17 @@ it('counts a conflict as a stale sync without an event, and a refusal as an erro
     expect(items).toMatchObject([{ message: expect.stringMatching(/web: no$/) }]);
   });
 });
+
+it('works on no more Services at a time than it has workers', async () => {
+  for (const name of ['web', 'two', 'three']) {
+    const spec = { selector: { app: name }, ports: [{ port: 80 }] };
+    await client.create(Services, { metadata: at(name), spec });
+  }
+  const release = proxy.inject(sliceWrites('create'), { type: 'stall' });
+  await run({ workers: 2 });
+  await eventually(() => release.hits === 2);
+  // Past the second after which a stalled request frees its worker for other namespaces.
+  await consistently(() => release.hits === 2, { forMs: 1500 });
+  release();
+  await eventually(async () => expect(await slices()).toHaveLength(3));
+});

@@ -1,5 +1,12 @@
 import { afterAll, afterEach, beforeAll, beforeEach, expect, it } from '@jest/globals';
-import { conditionOf, Deployments, Events, HorizontalPodAutoscalers, Pods } from '@kcm/core';
+import {
+  conditionOf,
+  Deployments,
+  Events,
+  HorizontalPodAutoscalers,
+  Pods,
+  ServiceAccounts,
+} from '@kcm/core';
 import { VirtualClock } from '@kcm/core/testing';
 import { consistently, eventually, simulateMetrics, startCluster } from '@kcm/envtest';
 import { Registry } from 'prom-client';
@@ -21,6 +28,9 @@ beforeAll(async () => {
   cluster = await startCluster();
   metrics = await simulateMetrics(cluster);
   proxy = await cluster.proxy();
+  // A dry run does not make its own account.
+  const metadata = { namespace: 'kube-system', name: horizontalPodAutoscaler.serviceAccount };
+  await cluster.client.create(ServiceAccounts, { metadata });
 });
 beforeEach(async () => {
   namespace = await cluster.namespace();
@@ -149,6 +159,19 @@ it('evaluates once a period and when the spec changes, never for a pod, and writ
 
   await cluster.client.patch(HorizontalPodAutoscalers, at(), { spec: { maxReplicas: 3 } });
   await eventually(async () => (await size()) === 3);
+});
+
+it('evaluates everything at once in a dry run, and then rests for a whole period', async () => {
+  for (const name of ['a', 'b', 'c']) {
+    await deploy(4, name);
+    await autoscale({ metrics: [MEMORY] }, name);
+  }
+  await lead({}, { dryRun: () => undefined });
+  const evaluations = () => requests({ verb: 'get', subresource: 'scale' });
+  await pass(PERIOD_MS - 1);
+  expect(evaluations()).toBe(3);
+  await pass(1);
+  expect(evaluations()).toBe(6);
 });
 
 it('spreads the autoscalers that it finds over the first period', async () => {

@@ -175,19 +175,32 @@ it('empties other kinds while one hangs, and names it', async () => {
   expect(await isGone(name)).toBe(true);
 });
 
-it('now and then waits longer for a kind that is only slow', async () => {
+/** Fails nine passes over a namespace, and has `fault` strike its secrets from the tenth. */
+async function inPatientPass(fault) {
   const name = await cluster.namespace();
   const secrets = { namespace: name, resource: 'secrets' };
   const undo = proxy.inject(secrets, { type: 'refuse', code: 500 });
   await begin(name);
   while (undo.hits < 9) await pass(1);
   undo();
-  const resume = proxy.inject(secrets, { type: 'stall' });
+  proxy.inject(secrets, fault);
   await clock.advance(5000);
-  await eventually(() => resume.hits === 1);
-  await consistently(() => !running.manager.status().isIdle, { forMs: 4500 });
-  resume();
+  return name;
+}
+
+it('now and then waits longer for a kind that is only slow', async () => {
+  const name = await inPatientPass({ type: 'stall', forMs: 5000 });
+  await eventually(async () => expect(await isGone(name)).toBe(true));
+});
+
+it('does not wait out a hung list when the server answers again', async () => {
+  const name = await inPatientPass({ type: 'stall', times: 1 });
   await eventually(() => isGone(name));
+  const lists = proxy.matching({ namespace: name, resource: 'secrets' }).slice(9);
+  expect(lists.map(({ open, code }) => [open, code])).toEqual([
+    [true, undefined],
+    [false, 200],
+  ]);
 });
 
 it.each([
@@ -216,7 +229,7 @@ it('empties a kind that has no list by a collection delete, which must succeed',
   const name = await cluster.namespace();
   await make(Secrets, name, 'unseen');
   await client.delete(Namespaces, { name });
-  const emptier = new Emptier(await client.get(Namespaces, { name }), client, false, 60_000);
+  const emptier = new Emptier(await client.get(Namespaces, { name }), client, false, true);
   const verbs = ['delete', 'deletecollection'];
   const unserved = defineResource({ ...Secrets, plural: 'unserved' });
   const kinds = kindsAfterPods({ resources: [Secrets, unserved].map((r) => ({ ...r, verbs })) });

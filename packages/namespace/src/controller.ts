@@ -22,11 +22,8 @@ const ADMISSION_WAIT_MS = 5000;
 /** How often a blocked namespace is looked at. With the age of discovery, it stays under 10 s. */
 const POLL = { firstMs: 500, maxMs: 5000 };
 const DISCOVERY_AGE_MS = 2000;
-/** A list that hangs holds up a pass for this long, which with a poll is still under 10 s. */
-const LIST_TIMEOUT_MS = 4000;
 /** One pass in this many waits longer, so that a slow kind is emptied too. */
 const PATIENT_EVERY = 10;
-const PATIENT_TIMEOUT_MS = 60_000;
 /** A kind that was found empty longer ago than this is listed again before the namespace goes. */
 const EVIDENCE_AGE_MS = 10_000;
 
@@ -113,12 +110,7 @@ export const namespaceController = defineController({
 async function empty(namespace: Namespace, readyAt: number, context: Context): Promise<Survey> {
   const { api, clock, discovery, isDryRun, memory, options } = context;
   const isPatient = (memory.polls + 1) % PATIENT_EVERY === 0;
-  const emptier = new Emptier(
-    namespace,
-    api,
-    isDryRun,
-    isPatient ? PATIENT_TIMEOUT_MS : LIST_TIMEOUT_MS,
-  );
+  const emptier = new Emptier(namespace, api, isDryRun, isPatient);
   const startedAt = clock.monotonic();
   const sweepTrusting = (ageMs: number): Promise<Survey> =>
     sweep({

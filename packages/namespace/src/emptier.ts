@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   inParallel,
   isTerminating,
@@ -12,6 +13,9 @@ import type { Kind } from './kinds.js';
 
 const KINDS_AT_ONCE = 20;
 const SINGLE_DELETES_AT_ONCE = 10;
+/** A list that hangs holds up a pass for this long, which with a poll is still under 10 s. */
+const LIST_TIMEOUT_MS = 4000;
+const PATIENT_TIMEOUT_MS = 60_000;
 const IN_BACKGROUND = { propagationPolicy: 'Background' } as const;
 
 /** Deletes the content of one namespace, kind by kind, during one reconcile. */
@@ -23,7 +27,7 @@ export class Emptier {
     private readonly namespace: KubeObject,
     private readonly api: Api,
     private readonly isDryRun: boolean,
-    private readonly listTimeoutMs: number,
+    private readonly isPatient: boolean,
   ) {
     const name = (this.#name = namespace.metadata.name);
     this.#readNamespace = shareReads(() => api.get(Namespaces.select(), { name }));
@@ -75,9 +79,18 @@ export class Emptier {
   }
 
   async #look(kind: Kind): Promise<Finding> {
+    if (!this.isPatient) return this.#list(kind, LIST_TIMEOUT_MS);
+    const patient = this.#list(kind, PATIENT_TIMEOUT_MS);
+    let finding = await firstInTime([patient]);
+    // A request can stay hung after its server is mended or removed, so new ones go out beside it.
+    while (!finding) finding = await firstInTime([patient, this.#list(kind, 2 * LIST_TIMEOUT_MS)]);
+    return finding;
+  }
+
+  async #list(kind: Kind, timeoutMs: number): Promise<Finding> {
     const finding = new Finding(kind);
     try {
-      const options = { namespace: this.#name, timeoutMs: this.listTimeoutMs };
+      const options = { namespace: this.#name, timeoutMs };
       await this.api.scan(kind.view, options, (item) => {
         finding.add(item);
       });
@@ -103,6 +116,10 @@ export class Emptier {
     }
     return send().then(() => undefined, loggable);
   }
+}
+
+function firstInTime(lists: readonly Promise<Finding>[]): Promise<Finding | undefined> {
+  return Promise.race([...lists, sleep(LIST_TIMEOUT_MS, undefined, { ref: false })]);
 }
 
 /** The namespace that was being emptied no longer exists, though another may have its name. */

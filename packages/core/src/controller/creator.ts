@@ -1,8 +1,8 @@
-import { LRUCache } from 'lru-cache';
 import type { Draft, ObjectName, WholeObject } from '../api/model.js';
 import { generatedName } from '../api/names.js';
 import type { View } from '../api/resource.js';
 import { isOutcomeUnknown, refusedFor } from '../client/errors.js';
+import { memo } from './memo.js';
 
 const MOST_NAME_CLASHES = 8;
 /** Far longer than an apiserver works on a request. */
@@ -28,10 +28,7 @@ export interface CreateSteps<T> {
  * create may yet take effect is used for the next create of its sort, where it can only collide.
  */
 export class Creator {
-  readonly #doubts = new LRUCache<string, Doubt[]>({
-    maxSize: MOST_DOUBTED_OWNERS,
-    sizeCalculation: () => 1,
-  });
+  readonly #doubts = memo<Doubt[]>(MOST_DOUBTED_OWNERS);
 
   async create<T>(
     resource: View,

@@ -1,5 +1,5 @@
-import { LRUCache } from 'lru-cache';
 import type { Explanation } from './explanation.js';
+import { memo } from './memo.js';
 
 const MOST_DECISIONS = 10_000;
 const FEWEST_TO_SWEEP = 64;
@@ -8,10 +8,7 @@ export type Decision = Pick<Explanation, 'decidedAt' | 'notes' | 'writes' | 'wri
 
 /** The last decision about each key, for as long as someone could ask about it. */
 export class Decisions {
-  readonly #byKey = new LRUCache<string, Decision>({
-    maxSize: MOST_DECISIONS,
-    sizeCalculation: () => 1,
-  });
+  readonly #byKey = memo<Decision>(MOST_DECISIONS);
   #untilSweep = FEWEST_TO_SWEEP;
 
   constructor(private readonly isGone: (key: string) => boolean) {}

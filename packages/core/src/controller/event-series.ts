@@ -1,4 +1,4 @@
-import { LRUCache } from 'lru-cache';
+import { memo } from './memo.js';
 
 const MOST_REMEMBERED = 4096;
 /** After this many different messages for one reason, they become one event. */
@@ -28,9 +28,9 @@ export interface Series {
 
 /** Folds repeated and similar occurrences into series, and rations the writes for each object, with Go's numbers. */
 export class EventSeries {
-  readonly #series = memo<Series>();
-  readonly #similar = memo<{ messages: Set<string>; lastAt: number }>();
-  readonly #budgets = memo<{ tokens: number; at: number }>();
+  readonly #series = memo<Series>(MOST_REMEMBERED);
+  readonly #similar = memo<{ messages: Set<string>; lastAt: number }>(MOST_REMEMBERED);
+  readonly #budgets = memo<{ tokens: number; at: number }>(MOST_REMEMBERED);
 
   /** Counts an occurrence. Returns its series if that should now be written. */
   add({ subject, type, reason, message }: Occurrence, now: number): Series | undefined {
@@ -60,9 +60,4 @@ export class EventSeries {
     this.#budgets.set(key, { tokens: held >= 1 ? held - 1 : held, at: now });
     return held >= 1;
   }
-}
-
-/** Bounded by size, since `max` would allocate every slot at once. */
-function memo<V extends object>(): LRUCache<string, V> {
-  return new LRUCache<string, V>({ maxSize: MOST_REMEMBERED, sizeCalculation: () => 1 });
 }
