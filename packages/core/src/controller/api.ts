@@ -240,5 +240,5 @@ function asIfCreated<T extends WholeObject>(
   const { generateName = '', name = generatedName(generateName) } = draft.metadata;
   const assigned = { name, uid: randomUUID(), resourceVersion: '0', generation: 1 };
   const metadata = { ...draft.metadata, ...assigned, creationTimestamp: timestamp(Date.now()) };
-  return { apiVersion, kind, ...draft, metadata } as KubeObject;
+  return { apiVersion, kind, ...draft, metadata };
 }
