@@ -10,7 +10,7 @@ import {
   ServiceAccounts,
 } from '@kcm/core';
 import { VirtualClock } from '@kcm/core/testing';
-import { consistently, eventually, startCluster } from '@kcm/envtest';
+import { eventually, startCluster } from '@kcm/envtest';
 import { namespaceController } from './controller.js';
 import { Emptier } from './emptier.js';
 import { kindsAfterPods } from './kinds.js';
