@@ -9,4 +9,6 @@ export function applyV8Settings(): void {
   setFlagsFromString('--no-parallel-scavenge');
   // The work is spread over many functions. Deep inlining spends more on compiling than it wins.
   setFlagsFromString('--max-inlined-bytecode-size-cumulative=200');
+  // Left alone, a heap at rest may grow so little that dead network buffers set off full collections.
+  setFlagsFromString('--heap-growing-percent=100');
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   claim,
   deepEqual,
@@ -18,6 +19,9 @@ import type { EarlyFailures } from './early-failures.js';
 import { CountedPods, desiredReplicas, isActive, type CountedPod } from './pods.js';
 import { scaleDown, scaleUp, type Scaled, type ScalingContext } from './scaling.js';
 import { isUrgent, nextAvailableInMs, statusOf, type Observation } from './status.js';
+
+/** A change of readiness is also on its way to an EndpointSlice, which traffic waits on. */
+const SLICE_HEAD_START_MS = 5;
 
 type Context = ScalingContext &
   Pick<Term, 'clock' | 'isDryRun'> & {
@@ -118,6 +122,7 @@ async function report(
       queue.addAfter(keyOf(metadata), holdMs);
       return;
     }
+    if (status.readyReplicas !== latest.status?.readyReplicas) await sleep(SLICE_HEAD_START_MS);
     await api.updateStatus(ReplicaSets, { ...latest, status });
   }
   pacer.caughtUp();

@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import { consistently, eventually } from '@kcm/envtest';
-import { ConfigMaps, defineCustomController, inParallel, Secrets } from '../index.js';
+import { ConfigMaps, defineCustomController, inParallel, named, Secrets } from '../index.js';
 import { useCluster } from '../rig.fixture.js';
 
 const { scene } = useCluster();
@@ -31,6 +31,24 @@ const opened = (proxy, count) =>
   eventually(() => proxy.matching(WATCH).filter(({ code }) => code === 200).length >= count);
 
 describe('a shared informer', () => {
+  it.concurrent(
+    'misses nothing amid a long run of changes that concern nobody',
+    scene(async (s) => {
+      const at = { namespace: s.namespace, name: 'a' };
+      const one = observer(s.namespace, named(ConfigMaps.select('data[x]'), 'a'));
+      await s.run([one.controller]);
+      await make(s, 'a');
+      let last;
+      for (let i = 1; i < 240; i++) {
+        last = await s.client.patch(ConfigMaps, at, { data: { [i === 120 ? 'x' : 'y']: `${i}` } });
+      }
+      await eventually(
+        () => one.cache.get(at)?.metadata.resourceVersion === last.metadata.resourceVersion,
+      );
+      expect(one.heard).toEqual(['add a', 'update a']);
+    }),
+  );
+
   it.concurrent(
     'holds the union of the selected fields, and wakes only those whose fields changed',
     scene(async (s) => {

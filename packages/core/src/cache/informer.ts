@@ -16,6 +16,8 @@ import { Store } from './store.js';
 import { ANY_KEY, Waiters } from './waiters.js';
 
 const CATCH_UP_MS = 10_000;
+/** After this many events in a row that concern nobody, the next are decoded in batches, which costs less. */
+const DULL_EVENTS = 100;
 
 export interface InformerContext {
   readonly rest: Rest;
@@ -37,6 +39,7 @@ export class Informer<T extends KubeObject = KubeObject> {
   #store: Store<T>;
   #cursor = '';
   #landmark = '';
+  #eventsSinceNews = 0;
 
   constructor(
     readonly view: IndexedView<T>,
@@ -55,6 +58,7 @@ export class Informer<T extends KubeObject = KubeObject> {
       {
         cursor: () => this.#cursor,
         needsList: () => this.#waiters.needList,
+        isUnhurried: () => this.#eventsSinceNews >= DULL_EVENTS && this.#waiters.isEmpty,
         replace: (scan) => this.#replace(scan),
         apply: (event) => {
           this.#apply(event);
@@ -152,6 +156,7 @@ export class Informer<T extends KubeObject = KubeObject> {
     const previous = this.#store.get(metadata);
     const current = event.type === 'DELETED' ? undefined : this.#prepared(event.object, previous);
     const isNews = !agree(this.#content, current, previous);
+    this.#eventsSinceNews = isNews ? 0 : this.#eventsSinceNews + 1;
     if (current) this.#store.set(current, isNews);
     else this.#store.delete(metadata);
     if (!current) this.#sharing.forget(event.object);

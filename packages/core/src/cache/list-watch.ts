@@ -24,6 +24,8 @@ export interface Sink<T> {
   cursor(): string;
   /** Whether only a new list will do. */
   needsList(): boolean;
+  /** Whether the next events may wait a moment. */
+  isUnhurried(): boolean;
   /** Replaces everything with what `scan` delivers. `scan` resolves to the list's version. */
   replace(scan: (receive: (object: T) => void) => Promise<string>): Promise<void>;
   apply(event: WatchEvent<T>): void;
@@ -92,6 +94,7 @@ export class ListWatch<T extends KubeObject> {
       resourceVersion: this.sink.cursor(),
       signal: attempt.signal,
       onOpen,
+      mayGather: () => this.sink.isUnhurried(),
     };
     const error = await watch(this.context.rest, this.view, options, (event) => {
       this.sink.apply(event);

@@ -5,6 +5,9 @@ import { TimeSlice } from '../time/time-slice.js';
 import type { Body } from '../transport/connection.js';
 import { NetworkError } from '../transport/errors.js';
 
+const GATHER_MS = 50;
+const MOST_CHUNKS_GATHERED = 64;
+
 function cutShort(cause: unknown): NetworkError {
   return new NetworkError(`the answer was cut short: ${messageOf(cause)}`, { sent: true, cause });
 }
@@ -35,13 +38,17 @@ export function readBody(body: Body): Promise<Buffer> {
 /**
  * Hands over each value of a list or watch as it arrives, letting the event loop turn. A busy watch
  * has a chunk for each event, so no promise is made for one.
+ * @param mayGather Asked after values are handed over. If so, the next wait to be decoded together.
  */
 export function streamBody<Item, End>(
   body: Body,
   decoder: StreamDecoder<Item, End>,
   receive: (item: Item) => void,
+  mayGather?: () => boolean,
 ): Promise<End> {
   return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let gathering: NodeJS.Timeout | undefined;
     let items: Iterator<Item> | undefined;
     let ending: (() => void) | undefined;
 
@@ -54,10 +61,18 @@ export function streamBody<Item, End>(
         reject(error instanceof Error ? error : new Error(messageOf(error), { cause: error }));
       }
     };
+    const decode = (): void => {
+      clearTimeout(gathering);
+      gathering = undefined;
+      items = itemsIn(chunks.splice(0), decoder);
+      guarded(drain);
+    };
     const drain = (): void => {
       const slice = new TimeSlice();
+      let hasReceived = false;
       for (let next = items?.next(); next && !next.done; next = items?.next()) {
         receive(next.value);
+        hasReceived = true;
         if (slice.spent) {
           body.pause();
           setImmediate(guarded, drain);
@@ -67,12 +82,13 @@ export function streamBody<Item, End>(
       items = undefined;
       if (ending) ending();
       else if (body.isPaused()) body.resume();
+      else if (hasReceived && mayGather?.()) gathering = setTimeout(decode, GATHER_MS);
     };
     // What has arrived whole is handed over first, however the body ends.
     const end = (finish: () => void): void => {
       if (ending) return;
       ending = finish;
-      if (!items) guarded(finish);
+      if (!items) decode();
     };
     const fail = (cause: unknown = 'the connection closed'): void => {
       end(() => {
@@ -82,8 +98,7 @@ export function streamBody<Item, End>(
 
     if (body.destroyed) fail();
     body.on('data', (chunk: Buffer) => {
-      items = decoder.push(chunk)[Symbol.iterator]();
-      guarded(drain);
+      if (chunks.push(chunk) >= MOST_CHUNKS_GATHERED || !gathering) decode();
     });
     body.on('end', () => {
       end(() => {
@@ -92,4 +107,8 @@ export function streamBody<Item, End>(
     });
     body.on('error', fail).on('close', fail);
   });
+}
+
+function* itemsIn<Item>(chunks: Buffer[], decoder: StreamDecoder<Item, unknown>): Generator<Item> {
+  for (const chunk of chunks) yield* decoder.push(chunk);
 }

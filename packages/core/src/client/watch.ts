@@ -26,6 +26,8 @@ export interface WatchOptions {
   readonly signal: AbortSignal;
   /** Called when the server has accepted the watch. */
   readonly onOpen?: () => void;
+  /** @internal Whether the next events may wait a moment, to be decoded together. */
+  readonly mayGather?: () => boolean;
 }
 
 /** One watch request. It resolves when the server ends it, and rejects on anything it cannot read. */
@@ -35,7 +37,7 @@ export function watch<T extends KubeObject>(
   options: WatchOptions,
   receive: (event: WatchEvent<T>) => void,
 ): Promise<void> {
-  const { resourceVersion, namespace, fieldSelector, signal, onOpen } = options;
+  const { resourceVersion, namespace, fieldSelector, signal, onOpen, mayGather } = options;
   const lengthMs = jittered(rest.transport.multiplexed ? WATCH_MS : UNPINGED_WATCH_MS);
   const timeoutSeconds = Math.round(lengthMs / 1000);
   const request = {
@@ -55,10 +57,11 @@ export function watch<T extends KubeObject>(
   return rest.stream(request, ({ body, headers }) => {
     onOpen?.();
     const codec = codecFor(view, headers['content-type']);
-    return streamBody(body, codec.watch(), (event) => {
+    const handOver = (event: RawEvent): void => {
       signal.throwIfAborted();
       receive(typed(view, event, codec));
-    });
+    };
+    return streamBody(body, codec.watch(), handOver, mayGather);
   });
 }
 
