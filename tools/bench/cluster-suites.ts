@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Services } from '@kcm/core';
+import { Services, type ObjectName } from '@kcm/core';
 import type { Contender, Implementation } from './contender.js';
 import {
   annotate,
@@ -18,6 +18,7 @@ import { ORIGINAL } from './workload.js';
 
 const STARTS = 7;
 const ROUNDS = 3;
+const READINESS_ROUNDS = 6;
 /** After a manager has gone quiet, its runtime gets this long to hand memory back. */
 const SETTLE_MS = 20_000;
 const ONE_NAMESPACE = 'One namespace: ';
@@ -52,6 +53,18 @@ async function measureStarts(stage: Stage, run: Run, prefix = ''): Promise<void>
   }
 }
 
+function flipSome(stage: Stage, pods: readonly ObjectName[]): Promise<number[]> {
+  return flipReadiness(
+    stage,
+    pods.filter((_pod, i) => i % 5 === 0),
+  );
+}
+
+function reportReadiness(latenciesMs: readonly number[], report: Report): void {
+  report('Pod readiness to EndpointSlice, p50', 'ms', percentile(latenciesMs, 0.5), 1);
+  report('Pod readiness to EndpointSlice, p99', 'ms', percentile(latenciesMs, 0.99), 1);
+}
+
 async function measureWork(
   stage: Stage,
   manager: Contender,
@@ -70,12 +83,7 @@ async function measureWork(
     0.5,
   );
 
-  const latenciesMs = await flipReadiness(
-    stage,
-    pods.filter((_pod, i) => i % 5 === 0),
-  );
-  report('Pod readiness to EndpointSlice, p50', 'ms', percentile(latenciesMs, 0.5), 1);
-  report('Pod readiness to EndpointSlice, p99', 'ms', percentile(latenciesMs, 0.99), 1);
+  reportReadiness(await flipSome(stage, pods), report);
   await manager.quiet();
 
   const rolling = `Rolling ${counted(rolled.length * stage.podsPerApp, 'pods')}`;
@@ -120,6 +128,27 @@ export const main: Suite = (run) =>
         await failOver(stage, implementation, manager),
         0.1,
       );
+    }
+  });
+
+/** The tail of one round rests on four changes, so this pools many rounds. */
+export const readiness: Suite = (run) =>
+  Stage.run({}, run.signal, async (stage) => {
+    await stage.fillTo(run.sized(10_000));
+    const pooled = { go: [] as number[], ours: [] as number[] };
+    for (const implementation of inTurns(run, READINESS_ROUNDS)) {
+      const manager = await stage.start(implementation);
+      await manager.quiet();
+      const pods = await podsOf(stage, stage.lend(run.sized(50)));
+      pooled[implementation].push(...(await flipSome(stage, pods)));
+      await manager.quiet();
+      await manager.stop();
+      run.results.progress(
+        `${implementation}: ${counted(pooled[implementation].length, 'changes')}`,
+      );
+    }
+    for (const implementation of run.implementations) {
+      reportReadiness(pooled[implementation], reporter(run, implementation, 'Pooled: '));
     }
   });
 

@@ -2,7 +2,7 @@
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { messageOf } from '@kcm/core';
-import { growth, main, oneNamespace, start, throttled } from './cluster-suites.js';
+import { growth, main, oneNamespace, readiness, start, throttled } from './cluster-suites.js';
 import { IMPLEMENTATIONS } from './contender.js';
 import { autoscalers, dependents, volumes } from './controller-suites.js';
 import { replay } from './replay.js';
@@ -13,6 +13,7 @@ const SUITES = new Map(
   Object.entries({
     main,
     start,
+    readiness,
     throttled,
     growth,
     'one-namespace': oneNamespace,
