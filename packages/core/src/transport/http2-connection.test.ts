@@ -1,8 +1,10 @@
 import { once } from 'node:events';
-import { expect, it } from '@jest/globals';
+import { connect, createServer } from 'node:net';
+import { expect, it, jest } from '@jest/globals';
 import { readBody } from '../client/body.js';
 import { useCluster } from '../rig.fixture.js';
 import { LightSignal } from '../time/light-signal.js';
+import { Http2Connection } from './http2-connection.js';
 import { loadKubeconfig } from './kubeconfig.js';
 import { Transport } from './transport.js';
 
@@ -28,4 +30,30 @@ it.each([
     expect(watch.body.destroyed).toBe(true);
     transport.close();
   }
+});
+
+it('notices a reset that Node does not report, without waiting for a ping', async () => {
+  const config = await loadKubeconfig({ kubeconfig: rig.cluster.kubeconfig, env: {} });
+  const relay = createServer((socket) => {
+    const upstream = connect(Number(new URL(config.server).port), '127.0.0.1');
+    for (const end of [socket, upstream]) end.on('error', () => end.destroy());
+    socket.pipe(upstream).pipe(socket);
+    socket.once('close', () => upstream.destroy());
+  });
+  await once(relay.listen(0, '127.0.0.1').unref(), 'listening');
+  const [accepted, opened] = [once(relay, 'connection'), jest.spyOn(Http2Connection, 'open')];
+  const server = `https://127.0.0.1:${relay.address().port}`;
+  const { body } = await new Transport({ ...config, server }, 3_600_000).send({
+    method: 'GET',
+    path: '/api/v1/limitranges?watch=true&resourceVersion=0',
+    headers: { authorization: `Bearer ${config.user.token.text}` },
+    signal: new LightSignal(),
+  });
+  const reading = readBody(body);
+
+  // As Node leaves the socket after a write that failed, which takes a race to bring about.
+  opened.mock.calls[0][1]._handle.readStop();
+  (await accepted)[0].resetAndDestroy();
+  await expect(reading).rejects.toThrow(/reset/i);
+  relay.close();
 });

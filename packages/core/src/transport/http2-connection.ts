@@ -10,6 +10,7 @@ const STREAM_WINDOW_BYTES = 2 ** 20;
 const SESSION_WINDOW_BYTES = 16 * 2 ** 20;
 const SESSION_MEMORY_MB = 512;
 const DEFAULT_STREAM_LIMIT = 100;
+const RESET_CHECK_MS = 1000;
 
 /**
  * Our code, promise continuations included, often runs inside a callback of Node's HTTP/2 parser.
@@ -17,6 +18,15 @@ const DEFAULT_STREAM_LIMIT = 100;
  */
 function outsideParser(end: () => void): void {
   setImmediate(end);
+}
+
+/**
+ * If a write is the first to meet a reset, Node's HTTP/2 drops the error and reads no more. The kernel
+ * then knows of no peer, which only the handle tells: `remoteAddress` is cached.
+ */
+function wasReset(socket: Socket): boolean {
+  const { _handle: handle } = socket as { _handle?: { getpeername?(into: object): number } };
+  return Boolean(handle?.getpeername?.({}));
 }
 
 export class Http2Connection implements Connection {
@@ -70,6 +80,9 @@ export class Http2Connection implements Connection {
       throw error;
     }
     connection.#keepPinging(pingMs);
+    connection.#every(RESET_CHECK_MS, () => {
+      if (wasReset(socket)) connection.destroy(new Error('the connection was reset'));
+    });
     return connection;
   }
 
@@ -132,8 +145,7 @@ export class Http2Connection implements Connection {
   #keepPinging(pingMs: number): void {
     let answered = true;
     let bytesRead = 0;
-    const check = (): void => {
-      if (this.#session.destroyed) return;
+    this.#every(pingMs, () => {
       if (!answered && this.#socket.bytesRead === bytesRead) {
         this.destroy(new Error('the connection went silent'));
         return;
@@ -141,9 +153,15 @@ export class Http2Connection implements Connection {
       answered = false;
       bytesRead = this.#socket.bytesRead;
       this.#session.ping((error) => (answered = !error));
+    });
+  }
+
+  #every(intervalMs: number, work: () => void): void {
+    const check = (): void => {
+      if (!this.#session.destroyed) work();
     };
     // After a stall, timers run before sockets are read. Let a waiting answer in first.
-    const timer = setInterval(() => setImmediate(check), pingMs).unref();
+    const timer = setInterval(() => setImmediate(check), intervalMs).unref();
     this.#session.once('close', () => {
       clearInterval(timer);
     });
