@@ -64,7 +64,7 @@ export default defineConfig(
     },
   },
   {
-    files: ['packages/*/src/**'],
+    files: ['packages/**/src/**'],
     ignores: TESTS,
     rules: {
       ...forbid(ONLY_CORE),

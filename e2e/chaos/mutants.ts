@@ -32,7 +32,7 @@ export const MUTANTS: readonly Mutant[] = [
   },
   {
     without: "the collector's live read",
-    file: 'garbage-collector/src/collector.ts',
+    file: 'cluster/garbage-collector/src/collector.ts',
     text: 'await this.parts.evidence.about(dependent.object, reference, api)',
     replacement: `{
       reference,

@@ -12,19 +12,22 @@ import { foldersOutside, INSTALL_TIMEOUT_MS, REPOSITORY, run, userEnv } from './
 import { RUNNERS } from './runners.fixture.js';
 
 const readJson = (...path) => JSON.parse(readFileSync(join(...path), 'utf8'));
-const NAMES = readdirSync(join(REPOSITORY, 'packages')).filter((name) => name[0] !== '.');
+const MANIFESTS = Object.keys(readJson(REPOSITORY, 'package-lock.json').packages)
+  .filter((path) => path.startsWith('packages/') && !path.includes('node_modules'))
+  .map((path) => readJson(REPOSITORY, path, 'package.json'));
+const NAMES = MANIFESTS.map(({ name }) => name.replace('@kcm/', ''));
 
 const folder = foldersOutside();
 const tarballs = folder('tarballs');
 const project = folder('project', { 'package.json': '{ "type": "module" }' });
 const tarballOf = (name) => {
-  const { version } = readJson(REPOSITORY, 'packages', name, 'package.json');
+  const { version } = MANIFESTS[NAMES.indexOf(name)];
   return join(tarballs, `kcm-${name}-${version}.tgz`);
 };
 
 beforeAll(async () => {
   // They are built before the tests, and to build again would disturb the others that are running.
-  const pack = ['pack', '--workspace=packages', '--ignore-scripts'];
+  const pack = ['pack', ...NAMES.map((name) => `--workspace=@kcm/${name}`), '--ignore-scripts'];
   await run(REPOSITORY, ['npm', ...pack, `--pack-destination=${tarballs}`]);
   const { devDependencies } = readJson(REPOSITORY, 'package.json');
   const tools = ['typescript', '@types/node', 'jest'].map(

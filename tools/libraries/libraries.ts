@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -17,11 +17,16 @@ export interface Library extends Manifest {
 }
 
 export function libraries(): Library[] {
-  return readdirSync(join(ROOT, 'packages'), { withFileTypes: true })
+  return packagesIn(join(ROOT, 'packages')).map((directory) => {
+    const manifest = readFileSync(join(directory, 'package.json'), 'utf8');
+    return { ...(JSON.parse(manifest) as Manifest), directory };
+  });
+}
+
+/** A folder without a manifest is a family of packages. */
+function packagesIn(folder: string): string[] {
+  if (existsSync(join(folder, 'package.json'))) return [folder];
+  return readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isDirectory())
-    .map(({ name }) => {
-      const directory = join(ROOT, 'packages', name);
-      const manifest = readFileSync(join(directory, 'package.json'), 'utf8');
-      return { ...(JSON.parse(manifest) as Manifest), directory };
-    });
+    .flatMap(({ name }) => packagesIn(join(folder, name)));
 }

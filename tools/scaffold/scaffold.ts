@@ -6,7 +6,7 @@ import { format, resolveConfig } from 'prettier';
 /** It is real code, so that the repository's own checks and tests cover it. */
 const TEMPLATE = fileURLToPath(new URL('template', import.meta.url));
 /** A new package takes its version and packaging from this one. */
-const MODEL = new URL('../../packages/replicaset/package.json', import.meta.url);
+const MODEL = new URL('../../packages/workloads/replicaset/package.json', import.meta.url);
 
 /** Writes a working controller package and its page of the manual under `root`, and returns the paths. */
 export async function scaffold(root: string, name: string): Promise<string[]> {
