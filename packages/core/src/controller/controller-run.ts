@@ -53,7 +53,7 @@ export class ControllerRun {
     rest: Rest,
     private readonly shared: TermContext,
   ) {
-    const { name, permissions } = controller;
+    const { name, permissions, fieldManager = shared.policy.fieldManager } = controller;
     const authorize: ClientPolicy['authorize'] = (verb, target) => {
       if (permits(permissions, verb, target)) return;
       throw new Error(`${name} has not declared the permission to ${verb} ${target.plural}`);
@@ -63,7 +63,7 @@ export class ControllerRun {
       controller: name,
       rest,
       logger: shared.logger.child({ controller: name }),
-      policy: { ...shared.policy, signal: shared.signal, authorize },
+      policy: { ...shared.policy, signal: shared.signal, authorize, fieldManager },
       creator: new Creator(),
       informerFor: (view) => this.#informerFor(view),
     };

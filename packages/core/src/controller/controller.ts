@@ -19,8 +19,16 @@ export interface ControllerIdentity<O extends Options> {
   readonly options?: O;
   /** Multiplies the manager's rate limit for this controller. */
   readonly rateFactor?: { readonly qps: number; readonly burst: number };
-  /** Whether it runs with these options. Default: always. */
+  /** Whether it runs with these options, such as a feature gate. Default: always. */
   readonly enabled?: (options: ValuesOf<O>) => boolean;
+  /** Leaves it out of `--controllers=*`, so that it runs only when named. Default: false. */
+  readonly isOffByDefault?: boolean;
+  /** Has it act as the manager's own user, even with service account credentials. Default: false. */
+  readonly usesManagerCredentials?: boolean;
+  /** Who `managedFields` say made its writes. Default: the manager's `fieldManager`. */
+  readonly fieldManager?: string;
+  /** Runs once before the manager connects. Throw if the options cannot work, and the manager stops with that reason. */
+  readonly validate?: (options: ValuesOf<O>) => Promise<void> | void;
 }
 
 export interface CustomControllerSpec<
@@ -46,6 +54,11 @@ export interface Controller<O extends Options = Options> {
   readonly values: ValuesOf<O>;
   readonly rateFactor: { readonly qps: number; readonly burst: number };
   readonly isEnabled: boolean;
+  readonly isOffByDefault?: boolean;
+  readonly usesManagerCredentials?: boolean;
+  readonly fieldManager?: string;
+  /** Rejects with a `ConfigError` if its options cannot work. */
+  validate?(): Promise<void>;
   /** The same controller with other values. It throws a `ConfigError` for one that is not allowed. */
   with(values: Partial<ValuesOf<O>>): Controller<O>;
   /** For the manager. */
@@ -69,6 +82,16 @@ export function defineCustomController<W extends Watches = {}, O extends Options
     values,
     rateFactor: spec.rateFactor ?? { qps: 1, burst: 1 },
     isEnabled: spec.enabled?.(values) ?? true,
+    isOffByDefault: spec.isOffByDefault,
+    usesManagerCredentials: spec.usesManagerCredentials,
+    fieldManager: spec.fieldManager,
+    async validate() {
+      try {
+        await spec.validate?.(values);
+      } catch (cause) {
+        throw new ConfigError(`${name}: ${messageOf(cause)}`, { cause });
+      }
+    },
     with: (changes) => withValues({ ...values, ...checked(name, options, changes) }),
     start: (term) => spec.start(term as Term<W, O>),
   });

@@ -44,14 +44,14 @@ export class Connections {
     for (const transport of this.#transports) transport.close();
   }
 
-  #connect({ name, serviceAccount, rateFactor }: Controller): Rest {
+  #connect({ name, serviceAccount, rateFactor, usesManagerCredentials }: Controller): Rest {
     const {
       rateLimit: { qps, burst } = RATE_LIMIT,
       useServiceAccountCredentials,
       dryRun,
     } = this.options;
     const rateLimit = { qps: qps * rateFactor.qps, burst: burst * rateFactor.burst };
-    if (!useServiceAccountCredentials)
+    if (!useServiceAccountCredentials || usesManagerCredentials)
       return this.#rest(name, { transport: this.shared.transport, rateLimit });
     // On a connection with a client certificate, the certificate would win over the token.
     const transport = (this.#tokenTransport ??= this.#transport());

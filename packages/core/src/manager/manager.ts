@@ -56,10 +56,7 @@ export class Manager {
 
   /** Resolves after a clean stop by `signal`. Rejects with a `ConfigError` for a set-up that cannot work. */
   async run(): Promise<void> {
-    const connections = await loadKubeconfig(this.#options).then(
-      (config) => new Connections(config, this.#options, this.#metrics),
-      (error: unknown) => this.#fail(error),
-    );
+    const connections = await this.#connect().catch((error: unknown) => this.#fail(error));
     const stop = childOf(this.#options.signal);
     // Informers outlive the stop, to see the last writes settle.
     const background = childOf(undefined);
@@ -102,6 +99,11 @@ export class Manager {
       [name, ...aliases].includes(controller),
     );
     return run?.debug(page, query);
+  }
+
+  async #connect(): Promise<Connections> {
+    for (const controller of this.#controllers) await controller.validate?.();
+    return new Connections(await loadKubeconfig(this.#options), this.#options, this.#metrics);
   }
 
   #fail(error: unknown): never {
