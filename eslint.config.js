@@ -72,6 +72,7 @@ export default defineConfig(
       'no-restricted-properties': ['error', { object: 'process', property: 'exit' }],
     },
   },
+  { files: ['packages/controllers/src/**'], rules: forbid() },
   coreLayers,
   {
     files: ['packages/core/src/{time,telemetry}/**'],

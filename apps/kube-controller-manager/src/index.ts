@@ -1,2 +1,2 @@
-export { controllers } from './controllers.js';
+export { controllers } from '@kcm/controllers';
 export { main } from './program.js';

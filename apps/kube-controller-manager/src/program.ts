@@ -1,5 +1,5 @@
 import { ConfigError, printable } from '@kcm/core';
-import { controllers } from './controllers.js';
+import { controllers } from '@kcm/controllers';
 import { programHelp } from './flags/help.js';
 import { help, version } from './flags/program-flags.js';
 import { parseFlags, readSettings } from './flags/settings.js';

@@ -9,7 +9,7 @@ import { afterAll, describe, expect, it } from '@jest/globals';
 import { createLogger, Manager } from '@kcm/core';
 import { eventually } from '@kcm/envtest';
 import { Registry } from 'prom-client';
-import { controllers } from '../controllers.js';
+import { controllers } from '@kcm/controllers';
 import { parseFlags, readSettings } from '../flags/settings.js';
 import { issue } from './certificates.fixture.js';
 import { selfSigned } from './self-signed.js';

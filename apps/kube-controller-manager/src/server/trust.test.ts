@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, expect, it } from '@jest/globals';
 import { createLogger } from '@kcm/core';
 import { eventually, startCluster } from '@kcm/envtest';
-import { controllers } from '../controllers.js';
+import { controllers } from '@kcm/controllers';
 import { parseFlags, readSettings } from '../flags/settings.js';
 import { issue } from './certificates.fixture.js';
 import { Trust } from './trust.js';

@@ -12,7 +12,7 @@ import { replicaSetController } from '@kcm/replicaset';
 import { rootCaCertificatePublisher } from '@kcm/root-ca-certificate-publisher';
 import { serviceAccountController } from '@kcm/serviceaccount';
 
-/** Every controller that this program has. */
+/** Every controller, as the manager, the sandbox and tests run them. */
 export const controllers: readonly Controller[] = [
   deploymentController,
   replicaSetController,
