@@ -21,7 +21,7 @@ const EVERYWHERE = [
   { regex: '^(\\.\\./)+[^.].*/src/', message: 'Import another package by its name.' },
 ];
 const ONLY_CORE = {
-  regex: '^@kcm/(?!core$)',
+  regex: '^@kcm/(?!(core|pod-control|revision-history)$)',
   message: 'A library imports @kcm/core and no other package of ours.',
 };
 

@@ -2,7 +2,6 @@ import {
   adoptable,
   allow,
   byController,
-  controllerIn,
   defineController,
   indexed,
   option,
@@ -11,8 +10,7 @@ import {
   StatusPacer,
   subresource,
 } from '@kcm/core';
-import { EarlyFailures } from './early-failures.js';
-import { CountedPods } from './pods.js';
+import { CountedPods, followEarlyFailures } from '@kcm/pod-control';
 import { reconcile } from './reconcile.js';
 import { RankedPods } from './scale-down-order.js';
 
@@ -51,16 +49,9 @@ export const replicaSetController = defineController({
   // Nothing announces that a quota or an admission policy has stopped refusing pods.
   maxBackoffMs: 15_000,
   memory: () => new StatusPacer(),
-  setup({ caches, clock }, queue) {
-    const failures = new EarlyFailures();
-    caches.pods.onChange((pod, previous) => {
-      if (pod && controllerIn(caches.primary, pod)) failures.observe(pod, previous, clock.now());
-      else if (previous) failures.forget(previous.metadata.uid);
-    });
-    caches.primary.onChange((current, previous) => {
-      if (previous && !current) failures.forget(previous.metadata.uid);
-    });
-    return { failures, queue };
-  },
+  setup: ({ caches, clock }, queue) => ({
+    failures: followEarlyFailures(caches.primary, caches.pods, clock),
+    queue,
+  }),
   reconcile,
 });

@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import {
   claim,
   deepEqual,
-  formatDuration,
   isFinished,
   isReady,
   isTerminating,
@@ -15,8 +14,14 @@ import {
   type Term,
   controllerOf,
 } from '@kcm/core';
-import type { EarlyFailures } from './early-failures.js';
-import { CountedPods, desiredReplicas, isActive, type CountedPod } from './pods.js';
+import {
+  CountedPods,
+  describeHold,
+  isActive,
+  type CountedPod,
+  type EarlyFailures,
+} from '@kcm/pod-control';
+import { desiredReplicas } from './pods.js';
 import { scaleDown, scaleUp, type Scaled, type ScalingContext } from './scaling.js';
 import { isUrgent, nextAvailableInMs, statusOf, type Observation } from './status.js';
 
@@ -71,7 +76,7 @@ function heldBack(replicaSet: ReplicaSet, missing: number, context: Context): nu
   const { state, clock, events, explain } = context;
   const hold = state.failures.hold(replicaSet.metadata.uid, missing, clock.now());
   if (!hold) return 0;
-  const message = `Pods keep failing before they are ever ready, last ${hold.lastPod}. Waiting ${formatDuration(hold.delayMs)} to replace them.`;
+  const message = describeHold(hold);
   explain(message);
   if (hold.isNews) events.warning(ReplicaSets, replicaSet, 'BackOff', message);
   state.queue.addAfter(keyOf(replicaSet.metadata), hold.leftMs);

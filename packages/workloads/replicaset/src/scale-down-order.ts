@@ -1,5 +1,5 @@
 import { isReady, Pods, type ObjectOf } from '@kcm/core';
-import { readySince } from './pods.js';
+import { readySince } from '@kcm/pod-control';
 
 /** The fields that decide which pod goes first. A change to them wakes nothing. */
 export const RankedPods = Pods.select(

@@ -13,7 +13,8 @@ import {
   type Pass,
   type ReplicaSet,
 } from '@kcm/core';
-import { CountedPods, desiredReplicas, isActive, podFor, type CountedPod } from './pods.js';
+import { CountedPods, isActive, type CountedPod } from '@kcm/pod-control';
+import { desiredReplicas, podFor } from './pods.js';
 import { inScaleDownOrder, type RankedPod } from './scale-down-order.js';
 import type { Failure } from './status.js';
 

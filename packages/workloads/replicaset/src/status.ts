@@ -6,7 +6,8 @@ import {
   type Model,
   type ReplicaSet,
 } from '@kcm/core';
-import { desiredReplicas, readySince, type CountedPod } from './pods.js';
+import { availableAt, type CountedPod } from '@kcm/pod-control';
+import { desiredReplicas } from './pods.js';
 
 type Status = Model<'V1ReplicaSetStatus'>;
 
@@ -37,7 +38,7 @@ export function statusOf(replicaSet: ReplicaSet, observation: Observation): Stat
     replicas: pods.length,
     fullyLabeledReplicas: count((pod) => matchesSelector({ matchLabels }, pod.metadata.labels)),
     readyReplicas: count(isReady),
-    availableReplicas: count((pod) => availableAt(replicaSet, pod) <= now),
+    availableReplicas: count((pod) => availableAt(pod, replicaSet.spec?.minReadySeconds) <= now),
     terminatingReplicas: terminating,
     conditions: conditionsOf(replicaSet, observation),
   };
@@ -49,7 +50,7 @@ export function nextAvailableInMs(
   { pods, now }: Observation,
 ): number | undefined {
   const soonest = pods
-    .map((pod) => availableAt(replicaSet, pod) - now)
+    .map((pod) => availableAt(pod, replicaSet.spec?.minReadySeconds) - now)
     .reduce((least, waitMs) => (waitMs > 0 ? Math.min(least, waitMs) : least), Infinity);
   return soonest === Infinity ? undefined : soonest;
 }
@@ -69,11 +70,6 @@ export function isUrgent(replicaSet: ReplicaSet, next: Status): boolean {
     available < (stored?.availableReplicas ?? 0) ||
     next.conditions?.length !== stored?.conditions?.length
   );
-}
-
-function availableAt({ spec }: ReplicaSet, pod: CountedPod): number {
-  if (!spec?.minReadySeconds) return isReady(pod) ? -Infinity : Infinity;
-  return (readySince(pod) ?? Infinity) + spec.minReadySeconds * 1000;
 }
 
 /** A lasting failure keeps its first message: each names another pod, and would cost a write. */

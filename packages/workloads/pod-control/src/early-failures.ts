@@ -1,5 +1,16 @@
-import { backoffMs, controllerOf, isFinished, isReady, isTerminating } from '@kcm/core';
-import type { CountedPod } from './pods.js';
+import {
+  backoffMs,
+  controllerIn,
+  controllerOf,
+  formatDuration,
+  isFinished,
+  isReady,
+  isTerminating,
+  type Cache,
+  type Clock,
+  type KubeObject,
+} from '@kcm/core';
+import type { CountedPod } from './counted-pods.js';
 
 const YOUNG_MS = 60_000;
 const BACKOFF = { firstMs: 250, maxMs: 30_000 };
@@ -34,12 +45,12 @@ export interface Hold {
  * may be gone before the next reconcile.
  */
 export class EarlyFailures {
-  /** By the uid of a ReplicaSet. */
+  /** By the uid of the pods' owner. */
   readonly #streaks = new Map<string, Streak>();
   /** The uids of unfinished pods that were ready, and now are not. */
   readonly #onceReady = new Set<string>();
 
-  /** Takes note of a change to a pod of a ReplicaSet that exists. */
+  /** Takes note of a change to a pod whose owner exists. */
   observe(pod: CountedPod, previous: CountedPod | undefined, now: number): void {
     const { uid, name, creationTimestamp = '' } = pod.metadata;
     const owner = controllerOf(pod)?.uid;
@@ -55,13 +66,13 @@ export class EarlyFailures {
     } else if (hasRun) this.#onceReady.add(uid);
   }
 
-  /** Drops what is known of a pod or ReplicaSet that is gone. */
+  /** Drops what is known of a pod or owner that is gone. */
   forget(uid: string): void {
     this.#streaks.delete(uid);
     this.#onceReady.delete(uid);
   }
 
-  /** Which of a ReplicaSet's missing pods must wait. The caller is taken to make the rest. */
+  /** Which of an owner's missing pods must wait. The caller is taken to make the rest. */
   hold(owner: string, missing: number, now: number): Hold | undefined {
     const streak = this.#streaks.get(owner);
     if (!streak) return undefined;
@@ -90,4 +101,26 @@ export class EarlyFailures {
     const rounds = known && now - known.since < FORGET_AFTER_MS ? known.rounds : 0;
     this.#streaks.set(owner, { rounds, owed: 1, since: now, lastPod, isAnnounced: false });
   }
+}
+
+/** Follows the pods of `owners` for the rest of the term. Call it in `setup`. */
+export function followEarlyFailures(
+  owners: Cache<KubeObject>,
+  pods: Cache<CountedPod>,
+  clock: Clock,
+): EarlyFailures {
+  const failures = new EarlyFailures();
+  pods.onChange((pod, previous) => {
+    if (pod && controllerIn(owners, pod)) failures.observe(pod, previous, clock.now());
+    else if (previous) failures.forget(previous.metadata.uid);
+  });
+  owners.onChange((current, previous) => {
+    if (previous && !current) failures.forget(previous.metadata.uid);
+  });
+  return failures;
+}
+
+/** The message of a `BackOff` event. */
+export function describeHold({ lastPod, delayMs }: Hold): string {
+  return `Pods keep failing before they are ever ready, last ${lastPod}. Waiting ${formatDuration(delayMs)} to replace them.`;
 }
