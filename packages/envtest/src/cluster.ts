@@ -52,6 +52,7 @@ export class Cluster extends ClusterHandle {
     };
     const run = (controller: Controller): Promise<unknown> => this.run([controller], asAdmin);
     this.nodes = new SimulatedNodes(client, run, !options.scheduler);
+    this.defer(() => this.nodes.stop());
   }
 
   /** @internal Use `startCluster`. */

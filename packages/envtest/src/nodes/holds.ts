@@ -25,7 +25,7 @@ export class Holds {
 
   add(step: Step, filter: PodFilter): () => void {
     if (!STEPS.includes(step)) throw new TypeError(`cannot hold ${step}: use ${STEPS.join(', ')}`);
-    const hold = { step, matches: typeof filter === 'function' ? filter : matcherOf(filter) };
+    const hold = { step, matches: matcherOf(filter) };
     this.#holds.add(hold);
     return () => {
       this.#holds.delete(hold);
@@ -50,7 +50,8 @@ export class Holds {
   }
 }
 
-function matcherOf(filter: Exclude<PodFilter, (pod: never) => boolean>): Hold['matches'] {
+export function matcherOf(filter: PodFilter): (pod: SimulatedPod) => boolean {
+  if (typeof filter === 'function') return filter;
   const { namespace, name, labels, ...others } = filter;
   const [unknown] = Object.keys(others);
   if (unknown) throw new TypeError(`cannot filter on ${unknown}: use namespace, name or labels`);

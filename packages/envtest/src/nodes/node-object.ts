@@ -16,6 +16,34 @@ export interface NodeOptions {
   readonly capacity?: Labels;
   /** Default: true. */
   readonly ready?: boolean;
+  /** How often it renews its Lease, or 0 for no Lease. Default: 10 s, as a kubelet. */
+  readonly heartbeatMs?: number;
+}
+
+/** What a node says of itself, such as `{ type: 'DiskPressure', status: 'True' }`. */
+export interface NodeReport {
+  readonly type: string;
+  readonly status: 'True' | 'False' | 'Unknown';
+  readonly reason?: string;
+  readonly message?: string;
+}
+
+/** A strategic patch of the conditions that a node reports, which ends any that are Unknown. */
+export function reportedConditions(
+  node: Node,
+  reports: ReadonlyMap<string, NodeReport>,
+  time: string,
+): object[] {
+  const before = node.status?.conditions ?? [];
+  const unknown = before
+    .filter(({ type, status }) => status === 'Unknown' && !reports.has(type))
+    .map(({ type }): NodeReport => ({ type, status: 'False' }));
+  return [...reports.values(), ...unknown].map(({ type, status, reason, message }) => {
+    const isSame = before.some((one) => one.type === type && one.status === status);
+    const change = isSame ? {} : { lastTransitionTime: time };
+    const why = { reason: reason ?? null, message: message ?? null };
+    return { type, status, ...why, lastHeartbeatTime: time, ...change };
+  });
 }
 
 export function nodeObject(
@@ -49,7 +77,10 @@ export function nodeObject(
   };
 }
 
-export function readyCondition(ready: boolean, time: string): Model<'V1NodeCondition'> {
+export function readyCondition(
+  ready: boolean,
+  time: string,
+): NodeReport & Model<'V1NodeCondition'> {
   return {
     type: 'Ready',
     status: ready ? 'True' : 'False',

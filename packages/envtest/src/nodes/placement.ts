@@ -1,12 +1,27 @@
 import { controllerOf, isReady, matchesSelector, type Model } from '@kcm/core';
 import type { SimulatedNode, SimulatedPod } from './views.js';
 
+const CORDON = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
+
+/** The one node that a daemon pod's affinity names. */
+function pinOf({ spec }: SimulatedPod): string | undefined {
+  const required = spec?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
+  const [first, ...others] = (required?.nodeSelectorTerms ?? []).map(
+    ({ matchFields }) => matchFields?.find(({ operator }) => operator === 'In')?.values?.[0],
+  );
+  return others.every((name) => name === first) ? first : undefined;
+}
+
 export function fits(pod: SimulatedPod, node: SimulatedNode): boolean {
   const { nodeSelector, tolerations = [] } = pod.spec ?? {};
   const { unschedulable, taints = [] } = node.spec ?? {};
+  const pin = pinOf(pod);
+  const isOpen = pin
+    ? pin === node.metadata.name &&
+      (!unschedulable || tolerations.some((one) => tolerates(one, CORDON)))
+    : !unschedulable && isReady(node);
   return (
-    !unschedulable &&
-    isReady(node) &&
+    isOpen &&
     (!nodeSelector || matchesSelector({ matchLabels: nodeSelector }, node.metadata.labels)) &&
     taints.every(
       (taint) =>

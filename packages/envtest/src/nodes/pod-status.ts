@@ -3,7 +3,7 @@ import { NODE_ADDRESS } from './node-object.js';
 import type { SimulatedPod } from './views.js';
 
 /** Marks an unreadiness as ours to end. Any other was set by a test, and stays. */
-const NOT_READY_YET = 'the simulated node has not made it ready yet';
+export const NOT_READY_YET = 'the simulated node has not made it ready yet';
 
 export function isAwaitingReadiness(pod: SimulatedPod): boolean {
   const ready = conditionOf(pod, 'Ready');
@@ -45,22 +45,27 @@ export function startedStatus(
   };
 }
 
+/** The part of a container's status that outlasts its state. */
+export function identityOf(
+  pod: SimulatedPod,
+  { name, image }: { name: string; image?: string },
+): { name: string; image?: string; imageID: string; restartCount: number; lastState?: object } {
+  const before = pod.status?.containerStatuses?.find((one) => one.name === name);
+  const { restartCount = 0, lastState } = before ?? {};
+  return { name, image, imageID: '', restartCount, lastState };
+}
+
 /** A strategic patch of the status that makes a running pod ready, or not yet. */
 export function readinessStatus(
-  { spec, status }: SimulatedPod,
+  pod: SimulatedPod,
   ready: boolean,
   time: string,
 ): { conditions: object[]; containerStatuses?: object[]; initContainerStatuses?: object[] } {
+  const { spec, status } = pod;
   const startedAt = status?.startTime ?? time;
   const running = { ready, started: true, state: { running: { startedAt } } };
   const terminated = { exitCode: 0, reason: 'Completed', startedAt, finishedAt: startedAt };
   const completed = { ready: true, started: false, state: { terminated } };
-  const identity = ({ name, image }: { name: string; image?: string }): object => ({
-    name,
-    image,
-    imageID: '',
-    restartCount: 0,
-  });
   return {
     conditions: ['ContainersReady', 'Ready'].map((type) => ({
       type,
@@ -69,9 +74,9 @@ export function readinessStatus(
       message: ready ? null : NOT_READY_YET,
       lastTransitionTime: time,
     })),
-    containerStatuses: spec?.containers.map((one) => ({ ...identity(one), ...running })),
+    containerStatuses: spec?.containers.map((one) => ({ ...identityOf(pod, one), ...running })),
     initContainerStatuses: spec?.initContainers?.map((one) => ({
-      ...identity(one),
+      ...identityOf(pod, one),
       ...(one.restartPolicy === 'Always' ? running : completed),
     })),
   };

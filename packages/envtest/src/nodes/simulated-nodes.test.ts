@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
-import { isReady, Nodes, Pods } from '@kcm/core';
+import { isReady, Leases, Nodes, Pods } from '@kcm/core';
 import { consistently, eventually, startCluster } from '../index.js';
 
 let cluster;
@@ -173,7 +173,104 @@ describe('simulated nodes', () => {
     expect(await cluster.client.get(Nodes, { name: 'flaky' })).toBeUndefined();
   });
 
+  it.concurrent('end pods with chosen exit codes', async () => {
+    const { namespace, make, until } = await setUp();
+    const containers = ['app', 'side'].map((name) => ({ name, image: name }));
+    const annotations = { 'envtest.kcm.io/behaviour': 'exitCode=0, after=300ms' };
+    await make('good', { restartPolicy: 'OnFailure' }, { annotations });
+    await make('bad', { restartPolicy: 'Never', containers });
+    await until('bad', isReady);
+    cluster.nodes.behave({ exitCode: { side: 42 } }, { namespace, name: 'bad' });
+    const { status } = await until('bad', (pod) => pod.status.phase === 'Failed');
+    expect(status.containerStatuses.map(({ state }) => state.terminated.exitCode)).toEqual([0, 42]);
+    await until('good', (pod) => pod.status.phase === 'Succeeded' && !isReady(pod));
+  });
+
+  it.concurrent('crash a pod that restarts, and let it recover', async () => {
+    const { namespace, make, until, stays } = await setUp();
+    const undo = cluster.nodes.behave({ exitCode: 1, restarts: 3 }, { namespace });
+    const restartsOf = (pod) => pod.status.containerStatuses?.[0].restartCount;
+    await make('a');
+    const { status } = await until('a', (pod) => restartsOf(pod) === 3);
+    expect(status.containerStatuses[0]).toMatchObject({
+      state: { waiting: { reason: 'CrashLoopBackOff' } },
+      lastState: { terminated: { exitCode: 1 } },
+    });
+    await stays('a', (pod) => !isReady(pod) && restartsOf(pod) === 3);
+    undo();
+    await until('a', isReady);
+    await cluster.nodes.exit({ namespace, name: 'a' }, 2);
+    await until('a', (pod) => isReady(pod) && restartsOf(pod) === 4);
+  });
+
+  it.concurrent('keep a pod waiting, or reject it', async () => {
+    const { namespace, make, until } = await setUp();
+    const undo = cluster.nodes.behave({ waiting: 'ImagePullBackOff' }, { namespace });
+    cluster.nodes.behave({ rejected: 'OutOfcpu' }, { namespace, name: 'b' });
+    await Promise.all([make('a'), make('b')]);
+    expect((await until('a', ({ status }) => Boolean(status.startTime))).status).toMatchObject({
+      phase: 'Pending',
+      containerStatuses: [{ started: false, state: { waiting: { reason: 'ImagePullBackOff' } } }],
+    });
+    await until('b', ({ status }) => status.phase === 'Failed' && status.reason === 'OutOfcpu');
+    undo();
+    await until('a', isReady);
+  });
+
+  it.concurrent("give a Job's deleted pod its last phase", async () => {
+    const { make, until, remove } = await setUp();
+    await make('a', {}, { finalizers: ['batch.kubernetes.io/job-tracking'] });
+    await until('a', isReady);
+    await remove('a');
+    await until('a', ({ status }) => status.phase === 'Failed');
+  });
+
+  it.concurrent('bind a daemon pod to its node, though that is cordoned', async () => {
+    const { make, until, stays } = await setUp();
+    const { tolerations } = await reserveNode('pinned', { unschedulable: true });
+    const matchFields = [{ key: 'metadata.name', operator: 'In', values: ['pinned'] }];
+    const required = { nodeSelectorTerms: [{ matchFields }] };
+    const affinity = { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: required } };
+    const cordon = { key: 'node.kubernetes.io/unschedulable', operator: 'Exists' };
+    await make('a', { affinity, tolerations: [...tolerations, cordon] });
+    await make('intolerant', { affinity, tolerations });
+    expect((await until('a', isReady)).spec.nodeName).toBe('pinned');
+    await stays('intolerant', isUnbound);
+  });
+
+  it.concurrent('renew a Lease, fall silent and return', async () => {
+    const { make, until, stays, setStatus } = await setUp();
+    const { client, nodes } = cluster;
+    const name = 'quiet';
+    await reserveNode(name, { heartbeatMs: 100 });
+    const renewed = async () =>
+      (await client.get(Leases, { namespace: 'kube-node-lease', name })).spec.renewTime;
+    const first = await renewed();
+    await eventually(async () => (await renewed()) !== first);
+    await make('a', { nodeName: name });
+    await until('a', isReady);
+    await nodes.report(name, { type: 'DiskPressure', status: 'True' });
+
+    await nodes.silence(name);
+    const last = await renewed();
+    await make('b', { nodeName: name });
+    await stays('b', ({ status }) => status.phase === 'Pending');
+    expect(await renewed()).toBe(last);
+    const types = ['Ready', 'DiskPressure', 'MemoryPressure'];
+    const conditions = types.map((type) => ({ type, status: 'Unknown' }));
+    await client.patch(Nodes, { name }, { status: { conditions } }, { subresource: 'status' });
+    await setStatus('a', { conditions: [{ type: 'Ready', status: 'False' }] });
+
+    const { status } = await nodes.resume(name);
+    expect(status.conditions.map((one) => one.status)).toEqual(['True', 'True', 'False']);
+    expect(await renewed()).not.toBe(last);
+    await Promise.all([until('a', isReady), until('b', isReady)]);
+    await nodes.remove(name);
+  });
+
   it.concurrent('name what is wrong with a call', async () => {
+    expect(() => cluster.nodes.behave({ exit: 1 })).toThrow('cannot have exit');
+    expect(() => cluster.nodes.behave({})).toThrow('exactly one of');
     expect(() => cluster.nodes.hold('stop')).toThrow('use bind, start, ready, finish');
     expect(() => cluster.nodes.hold('bind', { app: 'web' })).toThrow('cannot filter on app');
     await expect(cluster.nodes.setReady('nowhere', true)).rejects.toThrow('no simulated node');

@@ -6,6 +6,8 @@ export const podView = Pods.select(
   'metadata.deletionGracePeriodSeconds',
   'spec.nodeName',
   'spec.nodeSelector',
+  'spec.affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution',
+  'spec.restartPolicy',
   'spec.tolerations',
   'spec.schedulerName',
   'spec.schedulingGates',
@@ -21,6 +23,10 @@ export const podView = Pods.select(
   'status.conditions.type',
   'status.conditions.status',
   'status.conditions.message',
+  'status.containerStatuses.name',
+  'status.containerStatuses.restartCount',
+  'status.containerStatuses.state.waiting.reason',
+  'status.containerStatuses.lastState',
 );
 
 export const nodeView = Nodes.select(
