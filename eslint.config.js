@@ -1,7 +1,9 @@
+import { fileURLToPath } from 'node:url';
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
+import { mayImport, projectsIn } from './tools/nx/boundaries.js';
 
 const TESTS = ['**/*.test.ts', '**/*.fixture.ts', 'e2e/**/*.ts'];
 
@@ -28,6 +30,19 @@ const ONLY_CORE = {
 function forbid(...patterns) {
   return { 'no-restricted-imports': ['error', { patterns: [...EVERYWHERE, ...patterns] }] };
 }
+
+const libraries = projectsIn(fileURLToPath(new URL('.', import.meta.url)), ['packages']);
+const boundaries = libraries.map((library) => {
+  const allowed = libraries.filter((other) => mayImport(library, other)).map(({ name }) => name);
+  return {
+    files: [`${library.folder}/src/**`],
+    ignores: TESTS,
+    rules: forbid({
+      regex: `^(?!(${allowed.join('|')})(/|$))@kcm/`,
+      message: `A project tagged ${library.tags.join(' and ')} may not import this one. See tools/nx/boundaries.js.`,
+    }),
+  };
+});
 
 const coreLayers = CORE_LAYERS.slice(0, -1).flatMap((row, depth) =>
   row.map((folder) => {
@@ -67,12 +82,11 @@ export default defineConfig(
     files: ['packages/**/src/**'],
     ignores: TESTS,
     rules: {
-      ...forbid(ONLY_CORE),
       'no-console': 'error',
       'no-restricted-properties': ['error', { object: 'process', property: 'exit' }],
     },
   },
-  { files: ['packages/controllers/src/**'], rules: forbid() },
+  boundaries,
   coreLayers,
   {
     files: ['packages/core/src/{time,telemetry}/**'],

@@ -5,17 +5,24 @@ import { beforeAll, expect, it } from '@jest/globals';
 import { findBinaries } from '@kcm/envtest';
 import { controllers } from '@kcm/kube-controller-manager';
 import {
+  cloudControllers,
   declaredGates,
   flagGroups,
+  goControllers,
+  goGates,
   ignoredFlags,
-  missingControllers,
   refusedFlags,
 } from '@kcm/kube-controller-manager/reference';
 import { PROGRAM } from '../harness/manager-process.js';
 import { execute, runProgram } from './program.fixture.js';
 
 const honoured = flagGroups(controllers).flatMap(({ flags }) => flags);
-const known = [...honoured, ...ignoredFlags.flatMap(({ flags }) => flags), ...refusedFlags];
+const known = [
+  // Controllers may share a flag.
+  ...new Map(honoured.map((flag) => [`${flag.flag} ${flag.kind === 'boolean'}`, flag])).values(),
+  ...ignoredFlags(controllers).flatMap(({ flags }) => flags),
+  ...refusedFlags(controllers),
+];
 let go;
 let goHelp;
 let goFlags;
@@ -62,7 +69,7 @@ it("has Go's default for each gate, but leaves tolerances to the apiserver's gat
 });
 
 it("knows each of Go's controllers, and only old names that Go knows", async () => {
-  const all = [...controllers, ...missingControllers];
+  const all = [...goControllers, ...cloudControllers];
   expect(all.map(({ name }) => name).sort()).toEqual(
     /All controllers: (.*)/.exec(goHelp)[1].split(', '),
   );
@@ -71,6 +78,26 @@ it("knows each of Go's controllers, and only old names that Go knows", async () 
   expect([...stderr.matchAll(/([\w-]+)\\?" is not in the list/g)].map(([, name]) => name)).toEqual([
     'nonsense',
   ]);
+});
+
+it("gives each controller Go's old names, and leaves out of '*' those that Go does", () => {
+  const off = /Disabled-by-default controllers: (.*) \(/.exec(goHelp)[1].split(', ');
+  for (const { name, aliases, isOffByDefault = false } of controllers) {
+    expect({ name, aliases: aliases.filter((one) => one !== name), isOffByDefault }).toEqual({
+      name,
+      aliases: goControllers.find((one) => one.name === name)?.aliases,
+      isOffByDefault: off.includes(name),
+    });
+  }
+});
+
+it("knows the stage of each of Go's gates", () => {
+  const stages = [...goHelp.matchAll(/kube:(?!AllAlpha|AllBeta)(\w+)=true\|false \((ALPHA|BETA)/g)];
+  expect(Object.fromEntries(goGates)).toEqual(
+    Object.fromEntries(
+      stages.map(([, name, stage]) => [name, stage === 'ALPHA' ? 'AllAlpha' : 'AllBeta']),
+    ),
+  );
 });
 
 it('prints grouped help and a version', async () => {

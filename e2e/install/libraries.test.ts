@@ -14,7 +14,8 @@ import { RUNNERS } from './runners.fixture.js';
 const readJson = (...path) => JSON.parse(readFileSync(join(...path), 'utf8'));
 const MANIFESTS = Object.keys(readJson(REPOSITORY, 'package-lock.json').packages)
   .filter((path) => path.startsWith('packages/') && !path.includes('node_modules'))
-  .map((path) => readJson(REPOSITORY, path, 'package.json'));
+  .map((path) => readJson(REPOSITORY, path, 'package.json'))
+  .filter((manifest) => !manifest.private);
 const NAMES = MANIFESTS.map(({ name }) => name.replace('@kcm/', ''));
 
 const folder = foldersOutside();

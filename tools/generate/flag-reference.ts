@@ -1,5 +1,6 @@
 import type { Controller } from '@kcm/core';
 import {
+  cloudControllers,
   declaredGates,
   defaultOf,
   explainFlags,
@@ -29,27 +30,38 @@ export function flagReference(controllers: readonly Controller[]): string {
     flagTable(Object.values(explainFlags)),
     ...controllerNames(controllers),
     ...gates(controllers),
-    ...goFlags(),
+    ...goFlags(controllers),
   ].join('\n\n');
 }
 
 function controllerNames(controllers: readonly Controller[]): string[] {
+  const missing = missingControllers(controllers);
+  const lacking = [
+    'Go also has the following. Naming one is an error, unless the list has `*` or the name has a `-` before it.',
+    namesOf(missing),
+  ];
   return [
     '## Controller names',
     table(
-      ['Controller', 'Old name', 'Account in kube-system'],
-      controllers.map(({ name, aliases, serviceAccount }) => [
-        code(name),
-        aliases.map(code).join(', '),
-        code(serviceAccount),
+      ['Controller', 'Old name', 'Account in kube-system', 'In `*`'],
+      controllers.map((one) => [
+        code(one.name),
+        one.aliases.map(code).join(', '),
+        one.usesManagerCredentials ? "The manager's own user" : code(one.serviceAccount),
+        one.isOffByDefault ? 'No' : one.isEnabled ? 'Yes' : 'With its flag or gate',
       ]),
     ),
-    'Go also has the following. Naming one is an error, unless the list has `*` or the name has a `-` before it.',
-    missingControllers
-      .map(({ name }) => code(name))
-      .sort()
-      .join(', '),
+    'Beside Go, [`*` means fewer](operating.md#what--means).',
+    `As in Go, these names are accepted and do nothing: ${namesOf(cloudControllers)}.`,
+    ...(missing.length > 0 ? lacking : []),
   ];
+}
+
+function namesOf(controllers: readonly { name: string }[]): string {
+  return controllers
+    .map(({ name }) => code(name))
+    .sort()
+    .join(', ');
 }
 
 function gates(controllers: readonly Controller[]): string[] {
@@ -69,12 +81,12 @@ function gates(controllers: readonly Controller[]): string[] {
   ];
 }
 
-function goFlags(): string[] {
+function goFlags(controllers: readonly Controller[]): string[] {
   const named = ({ flag }: Flag): string => code(`--${flag}`);
   return [
     '## Accepted without effect',
     'The log lists those that were given, once, along with the flags of controllers that `--controllers` leaves out.',
-    ...ignoredFlags.map(
+    ...ignoredFlags(controllers).map(
       ({ reason, isSecurity, flags }) =>
         `- ${isSecurity ? 'With a warning, because' : 'Because'} ${reason}: ${flags.map(named).sort().join(', ')}.`,
     ),
@@ -82,7 +94,7 @@ function goFlags(): string[] {
     'A value that asks for nothing, such as `false`, is accepted.',
     table(
       ['Flag', 'Why'],
-      refusedFlags.map((flag) => [named(flag), prose(flag.reason)]),
+      refusedFlags(controllers).map((flag) => [named(flag), prose(flag.reason)]),
     ),
   ];
 }

@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { controllers } from '@kcm/kube-controller-manager';
+import { BESIDE_GO, controllers } from '@kcm/kube-controller-manager';
 import { flagReference } from './flag-reference.js';
 import { controllerRoles } from './rbac.js';
 
@@ -8,11 +8,23 @@ const inRepository = (path: string): string =>
 
 /** What each generated file should hold, by its path. */
 export function outputs(): Map<string, string> {
+  const isReleased = ({ name }: { name: string }): boolean => BESIDE_GO.includes(name);
+  const released = BESIDE_GO.flatMap((name) => controllers.filter((one) => one.name === name));
   return new Map([
     [inRepository('docs/flags.md'), `${flagReference(controllers)}\n`],
     [
       inRepository('apps/kube-controller-manager/deploy/controller-roles.yaml'),
-      controllerRoles(controllers),
+      controllerRoles(
+        released,
+        'Leave out the role and binding of each controller that you do not run.',
+      ),
+    ],
+    [
+      inRepository('apps/kube-controller-manager/deploy/optional-roles.yaml'),
+      controllerRoles(
+        controllers.filter((one) => !isReleased(one)),
+        'The kustomization leaves it out. Copy from it for each controller that you add to manager.yaml.',
+      ),
     ],
   ]);
 }

@@ -31,8 +31,8 @@ function createsObjects({ plural, verbs }: Permission): boolean {
   return verbs.includes('create') && plural !== 'events' && !plural.includes('/');
 }
 
-/** deploy/controller-roles.yaml. */
-export function controllerRoles(controllers: readonly Controller[]): string {
+/** A file of roles for deploy/, with `advice` in its heading. */
+export function controllerRoles(controllers: readonly Controller[], advice: string): string {
   const documents = controllers.flatMap((controller) => {
     const metadata = { name: `${NAME}:${controller.name}` };
     return [
@@ -48,7 +48,7 @@ export function controllerRoles(controllers: readonly Controller[]): string {
   });
   return [
     "# `npm run generate` writes this file from the controllers' declared permissions and caches.",
-    '# Leave out the role and binding of each controller that you do not run.',
+    `# ${advice}`,
     documents.map(toYaml).join('---\n'),
   ].join('\n');
 }

@@ -4,7 +4,7 @@ import type { Settings } from './flags/settings.js';
 
 /** The election, with the guards that keep `*` from silently stopping the controllers that we lack. */
 export function electionFor(
-  { election, hasStar, missing }: Settings,
+  { election, isStarIncomplete, missing }: Settings,
   logger: Logger,
 ): ManagerOptions['leaderElection'] {
   if (!election.isOn) return undefined;
@@ -15,7 +15,7 @@ export function electionFor(
   return {
     ...election,
     onForeignHolder(holder) {
-      if (!hasStar) return;
+      if (!isStarIncomplete) return;
       throw new ConfigError(
         `another program (${holder}) holds the Lease ${namespace}/${name}, and winning it would ` +
           'stop the controllers that this one lacks: list ours in --controllers to go ahead, and ' +

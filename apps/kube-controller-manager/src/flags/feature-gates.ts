@@ -1,30 +1,20 @@
 import { ConfigError, messageOf, option, type Controller, type Option } from '@kcm/core';
+import { goGates, GROUPS } from './go-gates.js';
 import { misspelling } from './suggestion.js';
 
-interface GoGate {
-  /** The gate that sets all of its stage. One that is generally available has none. */
-  readonly group?: 'AllAlpha' | 'AllBeta';
-  readonly default: boolean;
-}
-
-const ALPHA: GoGate = { group: 'AllAlpha', default: false };
-const BETA: GoGate = { group: 'AllBeta', default: true };
-const STABLE: GoGate = { default: true };
-
-/** Go's gates that bear on what this program does. One that no controller declares is fixed. */
-const GO_GATES = new Map<string, GoGate>([
-  ['CoordinatedLeaderElection', { group: 'AllBeta', default: false }],
-  ['DeploymentReplicaSetTerminatingReplicas', ALPHA],
-  ['HPAConfigurableTolerance', ALPHA],
-  ['LogarithmicScaleDown', STABLE],
-  ['OrderedNamespaceDeletion', STABLE],
-  ['PodDeletionCost', BETA],
-  ['PodLevelResources', BETA],
-  ['PreferSameTrafficDistribution', BETA],
-  ['ServiceTrafficDistribution', STABLE],
-  ['TopologyAwareHints', STABLE],
+/** Go's defaults for gates whose other value would be ignored at a cost. One that no controller declares is fixed. */
+const RELIED_ON = new Map([
+  ['CoordinatedLeaderElection', false],
+  ['DeploymentReplicaSetTerminatingReplicas', false],
+  ['HPAConfigurableTolerance', false],
+  ['LogarithmicScaleDown', true],
+  ['OrderedNamespaceDeletion', true],
+  ['PodDeletionCost', true],
+  ['PodLevelResources', true],
+  ['PreferSameTrafficDistribution', true],
+  ['ServiceTrafficDistribution', true],
+  ['TopologyAwareHints', true],
 ]);
-const GROUPS = ['AllAlpha', 'AllBeta'];
 
 /** The gates that controllers declare, each once. */
 export function declaredGates(controllers: readonly Controller[]): Option<unknown>[] {
@@ -37,9 +27,7 @@ export function declaredGates(controllers: readonly Controller[]): Option<unknow
 /** The gates that cannot be changed here, and their values. */
 export function fixedGates(controllers: readonly Controller[]): [string, boolean][] {
   const declared = new Set(declaredGates(controllers).map(({ flag }) => flag));
-  return [...GO_GATES].flatMap(([name, gate]) =>
-    declared.has(name) ? [] : [[name, gate.default]],
-  );
+  return [...RELIED_ON].filter(([name]) => !declared.has(name));
 }
 
 /**
@@ -55,11 +43,11 @@ export class FeatureGates {
     this.#given = new Map(pairs.map(parsePair));
     const known = [
       ...GROUPS,
-      ...GO_GATES.keys(),
+      ...RELIED_ON.keys(),
       ...declaredGates(controllers).map(({ flag }) => flag),
     ];
     this.ignored = [...this.#given.keys()].filter((name) => !known.includes(name));
-    for (const name of this.ignored) {
+    for (const name of this.ignored.filter((one) => !goGates.has(one))) {
       const meant = misspelling(name, known);
       if (meant)
         throw new ConfigError(`--feature-gates: unknown gate ${name}; did you mean ${meant}?`);
@@ -75,7 +63,7 @@ export class FeatureGates {
 
   /** The value given for a gate or for its whole stage, if any. */
   get(name: string): boolean | undefined {
-    return this.#given.get(name) ?? this.#given.get(GO_GATES.get(name)?.group ?? name);
+    return this.#given.get(name) ?? this.#given.get(goGates.get(name) ?? name);
   }
 }
 

@@ -1,6 +1,7 @@
-import { option } from '@kcm/core';
+import { option, type Controller } from '@kcm/core';
 import { KUBERNETES } from '../version.js';
 import type { Flag } from './command-line.js';
+import { flagsOf } from './flag-groups.js';
 
 /** Flags of Go's that are accepted and have no effect. */
 export interface IgnoredFlags {
@@ -19,28 +20,35 @@ const switches = (names: string): Flag[] => words(names).map((name) => option.bo
 
 const SIGNERS = ['kube-apiserver-client', 'kubelet-client', 'kubelet-serving', 'legacy-unknown'];
 
-export const ignoredFlags: readonly IgnoredFlags[] = [
+/** Go's flags that the program itself does not read, and why each has no effect unless a controller declares it. */
+const GO_FLAGS: readonly IgnoredFlags[] = [
   {
-    reason: 'they set controllers that this program lacks',
+    reason: 'no controller of this program reads them',
     flags: [
-      ...switches(`allocate-node-cidrs allow-untagged-cloud configure-cloud-routes
-        enable-dynamic-provisioning enable-hostpath-provisioner`),
-      ...valued(`cidr-allocator-type cloud-config cloud-provider cluster-cidr cluster-name
-        concurrent-cron-job-syncs concurrent-daemonset-syncs concurrent-endpoint-syncs
-        concurrent-ephemeralvolume-syncs concurrent-job-syncs concurrent-rc-syncs
-        concurrent-resource-quota-syncs concurrent-service-syncs
+      ...switches('allocate-node-cidrs enable-dynamic-provisioning enable-hostpath-provisioner'),
+      ...valued(`cidr-allocator-type cluster-cidr concurrent-cron-job-syncs
+        concurrent-daemonset-syncs concurrent-endpoint-syncs concurrent-ephemeralvolume-syncs
+        concurrent-job-syncs concurrent-rc-syncs concurrent-resource-quota-syncs
         concurrent-serviceaccount-token-syncs concurrent-statefulset-syncs
         concurrent-ttl-after-finished-syncs concurrent-validating-admission-policy-status-syncs
-        endpoint-updates-batch-period external-cloud-volume-plugin flex-volume-plugin-dir
-        large-cluster-size-threshold mirroring-concurrent-service-endpoint-syncs
-        mirroring-endpointslice-updates-batch-period mirroring-max-endpoints-per-subset
-        node-cidr-mask-size node-cidr-mask-size-ipv4 node-cidr-mask-size-ipv6 node-eviction-rate
-        node-monitor-grace-period node-monitor-period node-startup-grace-period node-sync-period
-        pv-recycler-increment-timeout-nfs pv-recycler-minimum-timeout-hostpath
-        pv-recycler-minimum-timeout-nfs pv-recycler-pod-template-filepath-hostpath
-        pv-recycler-pod-template-filepath-nfs pv-recycler-timeout-increment-hostpath
-        pvclaimbinder-sync-period resource-quota-sync-period route-reconciliation-period
-        secondary-node-eviction-rate service-cluster-ip-range unhealthy-zone-threshold`),
+        endpoint-updates-batch-period flex-volume-plugin-dir large-cluster-size-threshold
+        mirroring-concurrent-service-endpoint-syncs mirroring-endpointslice-updates-batch-period
+        mirroring-max-endpoints-per-subset node-cidr-mask-size node-cidr-mask-size-ipv4
+        node-cidr-mask-size-ipv6 node-eviction-rate node-monitor-grace-period node-monitor-period
+        node-startup-grace-period pv-recycler-increment-timeout-nfs
+        pv-recycler-minimum-timeout-hostpath pv-recycler-minimum-timeout-nfs
+        pv-recycler-pod-template-filepath-hostpath pv-recycler-pod-template-filepath-nfs
+        pv-recycler-timeout-increment-hostpath pvclaimbinder-sync-period
+        resource-quota-sync-period secondary-node-eviction-rate service-cluster-ip-range
+        unhealthy-zone-threshold`),
+    ],
+  },
+  {
+    reason: 'they concern cloud providers, whose controllers are in cloud-controller-manager',
+    flags: [
+      ...switches('allow-untagged-cloud configure-cloud-routes'),
+      ...valued(`cloud-config cloud-provider cluster-name concurrent-service-syncs
+        external-cloud-volume-plugin node-sync-period route-reconciliation-period`),
     ],
   },
   {
@@ -86,7 +94,7 @@ function refused(flag: Flag, reason: string, harmless: readonly string[] = []): 
 
 const release = `${KUBERNETES.major}.${KUBERNETES.minor}`;
 
-export const refusedFlags: readonly RefusedFlag[] = [
+const UNSUPPORTED: readonly RefusedFlag[] = [
   ...switches('enable-leader-migration').map((flag) =>
     refused(flag, 'it takes no migration lock, so move controllers with --controllers'),
   ),
@@ -107,3 +115,21 @@ export const refusedFlags: readonly RefusedFlag[] = [
     refused(flag, 'the whole log goes to standard error'),
   ),
 ];
+
+/** Go's flags that are accepted and that none of these controllers declares. */
+export function ignoredFlags(controllers: readonly Controller[]): IgnoredFlags[] {
+  return GO_FLAGS.map((group) => ({
+    ...group,
+    flags: undeclared(group.flags, controllers),
+  })).filter(({ flags }) => flags.length > 0);
+}
+
+/** Go's flags that are refused, since none of these controllers declares them. */
+export function refusedFlags(controllers: readonly Controller[]): RefusedFlag[] {
+  return undeclared(UNSUPPORTED, controllers);
+}
+
+function undeclared<F extends Flag>(flags: readonly F[], controllers: readonly Controller[]): F[] {
+  const declared = new Set(controllers.flatMap(flagsOf).map(({ flag }) => flag));
+  return flags.filter(({ flag }) => !declared.has(flag));
+}

@@ -31,8 +31,11 @@ export function groupHelp({ title, flags }: FlagGroup): string {
 }
 
 export function programHelp(controllers: readonly Controller[]): string {
-  const names = controllers.map(({ name, aliases }) =>
-    entry(aliases.length > 0 ? `${name} (${aliases.join(', ')})` : name),
+  const names = controllers.map(({ name, aliases, isOffByDefault }) =>
+    entry(
+      aliases.length > 0 ? `${name} (${aliases.join(', ')})` : name,
+      isOffByDefault ? 'Runs only when named.' : '',
+    ),
   );
   const gates = declaredGates(controllers).map((gate) =>
     entry(`${gate.flag} (default ${String(gate.default)})`, gate.help),

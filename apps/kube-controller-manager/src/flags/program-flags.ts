@@ -54,7 +54,7 @@ export const selectionFlags = {
   controllers: option.list(
     'controllers',
     ['*'],
-    "The controllers to run: '*' is all of them, 'name' adds one and '-name' leaves one out. Old names work.",
+    "The controllers to run: '*' is all that are on by default, 'name' adds one and '-name' leaves one out. Old names work.",
   ),
   gates: option.list('feature-gates', [], 'Pairs such as Name=true.'),
 };

@@ -3,6 +3,7 @@ export { explainFlags } from '../explain/command.js';
 export type { Flag } from './command-line.js';
 export { declaredGates, fixedGates } from './feature-gates.js';
 export { flagGroups } from './flag-groups.js';
-export { missingControllers } from './go-controllers.js';
+export { cloudControllers, goControllers, missingControllers } from './go-controllers.js';
+export { goGates } from './go-gates.js';
 export { ignoredFlags, refusedFlags } from './go-flags.js';
 export { defaultOf, usageOf } from './help.js';

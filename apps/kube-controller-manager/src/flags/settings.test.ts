@@ -128,3 +128,58 @@ it('lists what has no effect, with security flags apart', () => {
   });
   expect(read('--concurrent-deployment-syncs=2').ignoredFlags).toEqual([]);
 });
+
+describe('a controller that joins the list', () => {
+  const more = [
+    ...all,
+    defineCustomController({
+      name: 'statefulset-controller',
+      options: {
+        workers: option.integer('concurrent-statefulset-syncs', 5),
+        maxUnavailable: option.gate('MaxUnavailableStatefulSet', false),
+        key: option.string('cluster-signing-key-file', ''),
+      },
+      start,
+    }),
+    defineCustomController({ name: 'token-cleaner-controller', isOffByDefault: true, start }),
+  ];
+  const readMore = (text) => readSettings(parseFlags(text.split(' '), more), more);
+  const names = (text) => readMore(text).controllers.map(({ name }) => name);
+
+  it("takes over Go's name, old name, flags and gates", () => {
+    const flags =
+      '--concurrent-statefulset-syncs=7 --cluster-signing-key-file=k --feature-gates=AllAlpha=true,HPAConfigurableTolerance=false';
+    expect(readMore(`--controllers=statefulset ${flags}`)).toMatchObject({
+      controllers: [{ values: { workers: 7, key: 'k', maxUnavailable: true } }],
+      ignoredFlags: [],
+      ignoredSecurityFlags: [],
+    });
+    expect(readMore('--controllers=*').missing).not.toContain('statefulset-controller');
+  });
+
+  it('runs only when named if it is off by default', () => {
+    expect(names('--controllers=*')).not.toContain('token-cleaner-controller');
+    expect(names('--controllers=*,tokencleaner')).toContain('token-cleaner-controller');
+  });
+
+  it.each([
+    ['*,-hpa-controller', ['statefulset-controller']],
+    ['*,-hpa-controller,statefulset', []],
+    [
+      '*,-hpa-controller,bootstrapsigner,tokencleaner',
+      ['statefulset-controller', 'token-cleaner-controller'],
+    ],
+    ['statefulset,tokencleaner', []],
+  ])('beside Go, "%s" leaves %j to Go', (list, leftToGo) => {
+    expect(readMore(`--controllers=${list}`).leftToGo).toEqual(leftToGo);
+  });
+});
+
+it("accepts the names of Go's cloud controllers, which do nothing", () => {
+  expect(
+    read('--controllers=deployment,service,node-route-controller,-cloud-node-lifecycle'),
+  ).toMatchObject({
+    controllers: [{ name: 'deployment-controller' }],
+    missing: [],
+  });
+});

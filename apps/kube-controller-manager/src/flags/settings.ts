@@ -20,16 +20,17 @@ export function parseFlags(
   argv: readonly string[],
   controllers: readonly Controller[],
 ): CommandLine {
-  const known = [...flagGroups(controllers), ...ignoredFlags].flatMap((group) => group.flags);
-  return new CommandLine(argv, [...known, ...refusedFlags]);
+  const groups = [...flagGroups(controllers), ...ignoredFlags(controllers)];
+  const known = groups.flatMap((group) => group.flags);
+  return new CommandLine(argv, [...known, ...refusedFlags(controllers)]);
 }
 
 /** Everything that the flags say, checked. It throws a `ConfigError` for the first mistake. */
 export function readSettings(line: CommandLine, all: readonly Controller[]) {
   refuseArguments(line);
-  for (const flag of refusedFlags) line.value(flag);
+  for (const flag of refusedFlags(all)) line.value(flag);
   const gates = new FeatureGates(line.value(flags.selectionFlags.gates), all);
-  const { chosen, hasStar, missing } = select(line.value(flags.selectionFlags.controllers), all);
+  const { chosen, ...selection } = select(line.value(flags.selectionFlags.controllers), all);
   const dryRun = line.values(flags.dryRunFlags);
   if (dryRun.once && !dryRun.isOn) throw new ConfigError('--once needs --dry-run');
   const serving = line.values(flags.servingFlags);
@@ -40,8 +41,7 @@ export function readSettings(line: CommandLine, all: readonly Controller[]) {
   const port = dryRun.isOn && !line.has(flags.servingFlags.port) ? 0 : serving.port;
   return {
     controllers: chosen.map((one) => configured(one, line, gates)),
-    hasStar,
-    missing,
+    ...selection,
     cluster: clusterOptions(line),
     election: line.values(flags.electionFlags),
     dryRun,
@@ -92,14 +92,13 @@ function withoutEffect(
   const given = (some: readonly Flag[]): string[] =>
     some.filter((flag) => line.has(flag)).map(({ flag }) => `--${flag}`);
   const used = new Set(given(chosen.flatMap(flagsOf)));
-  const plain = ignoredFlags
-    .filter(({ isSecurity }) => !isSecurity)
-    .flatMap((group) => group.flags);
+  const ignored = ignoredFlags(all);
+  const plain = ignored.filter(({ isSecurity }) => !isSecurity).flatMap((group) => group.flags);
   return {
     ignoredFlags: [...new Set(given([...plain, ...all.flatMap(flagsOf)]))].filter(
       (name) => !used.has(name),
     ),
-    ignoredSecurityFlags: ignoredFlags
+    ignoredSecurityFlags: ignored
       .filter(({ isSecurity }) => isSecurity)
       .map(({ reason, flags: group }) => ({ reason, names: given(group) }))
       .filter(({ names }) => names.length > 0),
