@@ -90,6 +90,7 @@ export { ApiError, isAbsent, isOutcomeUnknown, loggable, refusedFor } from './cl
 export { isAddressable, type Query } from './client/paths.js';
 export type { RateLimit } from './client/rate-limiter.js';
 export type { ListEnd, ListOptions, Reader, Target } from './client/reader.js';
+export { resolveKind, resourcesOfKind, type KindReference } from './client/resolve-kind.js';
 export type { RequestPolicy, RestRequest } from './client/rest.js';
 export { shareReads } from './client/share-reads.js';
 export type { WatchEvent, WatchOptions } from './client/watch.js';

@@ -1,6 +1,11 @@
 import type { Clock } from '../time/clock.js';
-import type { Discovery } from './discovery.js';
+import type { DiscoveredResource, Discovery } from './discovery.js';
+import { resourcesOfKind, type KindReference } from './resolve-kind.js';
 import { shareReads } from './share-reads.js';
+
+const KIND_TRUSTED_MS = 30_000;
+/** A missing kind may have just been installed, but many objects may be asking for it. */
+const MISS_TRUSTED_MS = 1000;
 
 interface Reading {
   readonly result: Promise<Discovery>;
@@ -23,6 +28,12 @@ export class DiscoveryCache {
     const last = this.#last;
     if (last && this.clock.monotonic() - last.begunAt < maxAgeMs) return last.result;
     return this.#fresh();
+  }
+
+  /** `resourcesOfKind` in a discovery of the last 30 s, or of the last second if that finds none. */
+  async resourcesOfKind(reference: KindReference): Promise<readonly DiscoveredResource[]> {
+    const known = resourcesOfKind(await this.get(KIND_TRUSTED_MS), reference);
+    return known.length > 0 ? known : resourcesOfKind(await this.get(MISS_TRUSTED_MS), reference);
   }
 
   #begin(): Promise<Discovery> {
