@@ -83,7 +83,9 @@ export {
   type IndexedView,
   type Listener,
   type Lookup,
+  type Scope,
 } from './cache/cache.js';
+export { narrowed } from './cache/scope.js';
 export type { Api, Precondition } from './controller/api.js';
 export { inParallel, slowStart } from './controller/batches.js';
 export { claim, type Claim } from './controller/claim.js';
@@ -94,6 +96,18 @@ export {
   type CustomControllerSpec,
 } from './controller/controller.js';
 export { defineController, type ControllerSpec } from './controller/define-controller.js';
+export {
+  definePeriodicController,
+  type PeriodicControllerSpec,
+} from './controller/periodic-controller.js';
+export type {
+  ContextParts,
+  ObjectContext,
+  ObjectTerm,
+  ReconcileContext,
+  Relations,
+} from './controller/reconcile-context.js';
+export { on, type Trigger, type TriggerRule } from './controller/triggers.js';
 export type { EventRecorder } from './controller/event-recorder.js';
 export type { DebugPage, Explanation, Problem } from './controller/explanation.js';
 export { addFinalizer, hasFinalizer, removeFinalizer } from './controller/finalizers.js';
@@ -112,6 +126,7 @@ export type { Outcome, Pass, Queue, QueueSpec } from './controller/reconciler.js
 export {
   adoptable,
   controllerIn,
+  matching,
   owned,
   referenced,
   referring,

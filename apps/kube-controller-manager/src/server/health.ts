@@ -31,8 +31,8 @@ export function checksOf(status: ManagerStatus, controllers: readonly string[]):
 }
 
 /**
- * Any problem fails readiness. Only one that a restart could cure fails the other two, since kubeadm
- * probes /healthz for liveness. These pages are open, so they give names and no reasons.
+ * Any problem but a contained one fails readiness. Only one that a restart could cure fails the other two,
+ * since kubeadm probes /healthz for liveness. These pages are open, so they give names and no reasons.
  */
 export function probe(
   kind: Probe,
@@ -44,7 +44,9 @@ export function probe(
   const checks = all.filter(({ name }) => (only ? name === only : !excluded.includes(name)));
   if (only && checks.length === 0) return NOT_FOUND;
   const fails = ({ problems }: Check): boolean =>
-    problems.some(({ restartHelps }) => restartHelps || kind === 'readyz');
+    problems.some(
+      ({ restartHelps, isContained }) => restartHelps || (kind === 'readyz' && !isContained),
+    );
   if (!query.has('verbose') && checks.every(({ problems }) => problems.length === 0))
     return text('ok');
   const lines = checks.map((check) => {

@@ -21,7 +21,7 @@ export interface Lookup<T> {
   count(index: Index<T>, value: string): number;
 }
 
-/** One controller's window on a shared informer. */
+/** What one controller sees of a shared informer: the fields of its own view, whoever else runs. */
 export interface Cache<T> extends Lookup<T> {
   /** Whether it is complete, and no older than this term of leadership. */
   readonly isSynced: boolean;
@@ -39,11 +39,20 @@ export interface Cache<T> extends Lookup<T> {
   reach(resourceVersion: string, patienceMs?: number): Promise<void>;
 }
 
+/** Which objects of a kind are watched. Selectors are written as for kubectl. */
+export interface Scope {
+  readonly namespace?: string;
+  readonly labelSelector?: string;
+  readonly fieldSelector?: string;
+}
+
 export interface IndexedView<T extends KubeObject = KubeObject> extends View<T> {
   /** Typed as `never` so that a view of more fields is still a view of fewer. */
   readonly indexes?: readonly Index<never>[];
   /** Set by `named`. */
   readonly onlyName?: string;
+  /** Set by `narrowed`. */
+  readonly scope?: Scope;
 }
 
 /** Watches and caches only the objects of this name, in every namespace. */

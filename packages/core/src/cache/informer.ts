@@ -1,18 +1,21 @@
 import { keyOf } from '../api/keys.js';
 import type { KubeObject, ObjectName } from '../api/model.js';
 import { compareVersions } from '../api/resource-version.js';
-import { agree, type Shape } from '../api/shape.js';
+import { agree, covers, type Shape } from '../api/shape.js';
 import { deepFreeze } from '../api/values.js';
 import type { Rest } from '../client/rest.js';
 import type { WatchEvent } from '../client/watch.js';
 import type { Logger } from '../telemetry/logger.js';
+import type { Metrics } from '../telemetry/metrics.js';
 import { systemClock } from '../time/clock.js';
 import { forEachSliced } from '../time/time-slice.js';
-import { Audience, withoutVersion } from './audience.js';
 import type { Index, IndexedView } from './cache.js';
+import { CallbackErrors } from './callback-errors.js';
 import { ListWatch } from './list-watch.js';
+import { Projector } from './projector.js';
 import { Sharing } from './sharing.js';
 import { Store } from './store.js';
+import { Subscribers, withoutVersion } from './subscribers.js';
 import { ANY_KEY, Waiters } from './waiters.js';
 
 const CATCH_UP_MS = 10_000;
@@ -22,6 +25,7 @@ const DULL_EVENTS = 100;
 export interface InformerContext {
   readonly rest: Rest;
   readonly logger: Logger;
+  readonly metrics: Metrics;
   /** Freezes every cached object, so that a test fails where code changes one. */
   readonly freeze?: boolean;
   /** How long a silent watch may keep a write waiting before the kind is listed again. */
@@ -30,15 +34,17 @@ export interface InformerContext {
 
 /** A copy of every object of one resource, kept up to date. */
 export class Informer<T extends KubeObject = KubeObject> {
-  readonly audience: Audience<T>;
+  readonly subscribers = new Subscribers<T>();
+  readonly callbackErrors: CallbackErrors;
+  readonly #projectors: { controller: string; shape: Shape; projector: Projector<T> }[] = [];
   readonly #context: InformerContext;
   readonly #source: ListWatch<T>;
   readonly #waiters: Waiters;
   readonly #sharing = new Sharing();
   readonly #content: Shape;
-  #store: Store<T>;
+  #store = new Store<T>();
   #cursor = '';
-  #landmark = '';
+  #changedAt = '';
   #eventsSinceNews = 0;
 
   constructor(
@@ -48,8 +54,7 @@ export class Informer<T extends KubeObject = KubeObject> {
     const logger = context.logger.child({ resource: view.id });
     this.#context = context;
     this.#content = withoutVersion(view.shape);
-    this.#store = new Store(view.indexes as Index<T>[] | undefined);
-    this.audience = new Audience(logger);
+    this.callbackErrors = new CallbackErrors(view.id, logger, context.metrics);
     this.#waiters = new Waiters(systemClock, () => {
       this.#source.interrupt();
     });
@@ -79,8 +84,8 @@ export class Informer<T extends KubeObject = KubeObject> {
   }
 
   /** The version of the last list or change, if nothing is awaited: a cache that has it lacks nothing that this one knows. */
-  get landmark(): string | undefined {
-    return this.#waiters.isEmpty && this.#landmark !== '' ? this.#landmark : undefined;
+  get settledVersion(): string | undefined {
+    return this.#waiters.isEmpty && this.#changedAt !== '' ? this.#changedAt : undefined;
   }
 
   get failure(): string | undefined {
@@ -90,6 +95,36 @@ export class Informer<T extends KubeObject = KubeObject> {
   /** Whether the watch is known to be behind the server, though it may not have failed. */
   get isStale(): boolean {
     return this.#waiters.areOverdue;
+  }
+
+  /** Whether the server has said that it does not serve the kind. */
+  get isUnserved(): boolean {
+    return this.#source.isUnserved;
+  }
+
+  /** One for each controller and shape, so that a later term finds its indexes built. */
+  projectorFor(controller: string, shape: Shape): Projector<T> {
+    const known = this.#projectors.find(
+      (one) =>
+        one.controller === controller && covers(one.shape, shape) && covers(shape, one.shape),
+    );
+    if (known) return known.projector;
+    const projector = new Projector<T>({
+      controller,
+      held: this.view.shape,
+      wanted: shape,
+      errors: this.callbackErrors,
+      freeze: this.#context.freeze,
+    });
+    this.#projectors.push({ controller, shape, projector });
+    return projector;
+  }
+
+  /** Before the first list: has the indexes of a controller's view built as objects arrive. */
+  declare(controller: string, { shape, indexes = [] }: IndexedView<T>): void {
+    const projector = this.projectorFor(controller, shape);
+    const added = indexes.map((index) => projector.index(index as Index<T>));
+    this.#store = new Store([...this.#store.indexes, ...added]);
   }
 
   async run(signal: AbortSignal): Promise<void> {
@@ -129,18 +164,20 @@ export class Informer<T extends KubeObject = KubeObject> {
     const settleWaiters = this.#waiters.beginList();
     const before = this.#store;
     const after = new Store(before.indexes);
-    this.#landmark = this.#cursor = await scan((object) => {
+    this.#changedAt = this.#cursor = await scan((object) => {
       after.set(this.#prepared(object, before.get(object.metadata)));
     });
     this.#store = after;
-    if (!this.audience.isEmpty) {
-      const tell = this.audience.teller();
-      await forEachSliced(before, (previous) => {
-        if (!after.get(previous.metadata)) tell(undefined, previous);
-      });
+    const notify = this.subscribers.notifier();
+    await forEachSliced(before, (previous) => {
+      if (after.get(previous.metadata)) return;
+      notify(undefined, previous);
+      this.callbackErrors.forget(previous);
+    });
+    if (!this.subscribers.isEmpty) {
       await forEachSliced(after, (current) => {
         const previous = before.get(current.metadata);
-        if (current !== previous) tell(current, previous);
+        if (current !== previous) notify(current, previous);
       });
     }
     settleWaiters();
@@ -160,8 +197,9 @@ export class Informer<T extends KubeObject = KubeObject> {
     if (current) this.#store.set(current, isNews);
     else this.#store.delete(metadata);
     if (!current) this.#sharing.forget(event.object);
-    this.#landmark = this.#cursor = metadata.resourceVersion;
-    this.audience.teller()(current, previous, isNews);
+    this.#changedAt = this.#cursor = metadata.resourceVersion;
+    this.subscribers.notifier()(current, previous, isNews);
+    if (!current) this.callbackErrors.forget(event.object);
     if (!this.#waiters.isEmpty) this.#waiters.sawEvent(keyOf(metadata));
   }
 

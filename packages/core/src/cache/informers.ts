@@ -4,29 +4,36 @@ import { isMetadataOnly } from '../codec/negotiation.js';
 import { onAbort } from '../time/signals.js';
 import type { IndexedView } from './cache.js';
 import { Informer, type InformerContext } from './informer.js';
+import { scopeId } from './scope.js';
+
+/** A view, and the controller that reads it. */
+export interface Watcher<T extends KubeObject = KubeObject> {
+  readonly controller: string;
+  readonly view: IndexedView<T>;
+}
 
 interface Borrowed {
   readonly stop: AbortController;
   users: number;
 }
 
-/** The informers of one process: one for each resource, holding every field that anyone selected. */
+/** The informers of one process: one for each resource and scope, holding every field that anyone selected. */
 export class Informers {
   /** Those declared in advance, which run even on a standby. */
   readonly standing: readonly Informer[];
   readonly #borrowed = new Map<Informer, Borrowed>();
 
   constructor(
-    views: readonly IndexedView[],
+    watchers: readonly Watcher[],
     private readonly context: InformerContext,
   ) {
     const merged = new Map<string, IndexedView>();
-    for (const view of views) {
+    for (const { view } of watchers) {
       const known = merged.get(versionedId(view)) ?? view;
-      const indexes = [...(known.indexes ?? []), ...(view.indexes ?? [])];
-      merged.set(versionedId(view), { ...view, shape: union(known.shape, view.shape), indexes });
+      merged.set(versionedId(view), { ...view, shape: union(known.shape, view.shape) });
     }
     this.standing = [...merged.values()].map((view) => new Informer(view, context));
+    for (const { controller, view } of watchers) this.#standingFor(view)?.declare(controller, view);
   }
 
   get all(): Informer[] {
@@ -38,16 +45,19 @@ export class Informers {
   }
 
   /** An informer that has the fields of `view`, which runs at least until `signal` aborts. */
-  open<T extends KubeObject>(view: IndexedView<T>, signal: AbortSignal): Informer<T> {
-    const informer =
-      this.standing.find((one) => serves(one.view, view, isMetadataOnly(view))) ??
-      this.#borrow(view, signal);
+  open<T extends KubeObject>(watcher: Watcher<T>, signal: AbortSignal): Informer<T> {
+    const informer = this.#standingFor(watcher.view) ?? this.#borrow(watcher, signal);
     return informer as unknown as Informer<T>;
   }
 
-  #borrow(view: IndexedView, signal: AbortSignal): Informer {
+  #standingFor(view: IndexedView): Informer | undefined {
+    return this.standing.find((one) => serves(one.view, view, isMetadataOnly(view)));
+  }
+
+  #borrow(watcher: Watcher, signal: AbortSignal): Informer {
     const [informer, loan] =
-      [...this.#borrowed].find(([one]) => serves(one.view, view, false)) ?? this.#start(view);
+      [...this.#borrowed].find(([one]) => serves(one.view, watcher.view, false)) ??
+      this.#start(watcher);
     loan.users++;
     onAbort(signal, () => {
       if (--loan.users > 0) return;
@@ -57,8 +67,9 @@ export class Informers {
     return informer;
   }
 
-  #start(view: IndexedView): [Informer, Borrowed] {
+  #start({ controller, view }: Watcher): [Informer, Borrowed] {
     const informer = new Informer(view, this.context);
+    informer.declare(controller, view);
     const loan = { stop: new AbortController(), users: 0 };
     this.#borrowed.set(informer, loan);
     // A turn later, so that its first list also answers a `refresh` from whoever opened it.
@@ -67,12 +78,12 @@ export class Informers {
   }
 }
 
-export function versionedId({ id, version, onlyName }: IndexedView): string {
-  return onlyName === undefined ? `${id}/${version}` : `${id}/${version}/${onlyName}`;
+export function versionedId(view: IndexedView): string {
+  return `${view.id}/${view.version}${scopeId(view)}`;
 }
 
 function serves(held: IndexedView, wanted: IndexedView, anyVersion: boolean): boolean {
-  if (held.onlyName !== wanted.onlyName) return false;
+  if (scopeId(held) !== scopeId(wanted)) return false;
   const sameVersion = anyVersion || held.version === wanted.version;
   return held.id === wanted.id && sameVersion && covers(held.shape, wanted.shape);
 }

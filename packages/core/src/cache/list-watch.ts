@@ -1,6 +1,5 @@
 import type { KubeObject } from '../api/model.js';
 import { ApiError, refusedFor } from '../client/errors.js';
-import { namedSelector } from '../client/paths.js';
 import { Reader } from '../client/reader.js';
 import type { Rest } from '../client/rest.js';
 import { watch, type WatchEvent } from '../client/watch.js';
@@ -11,6 +10,7 @@ import { systemClock } from '../time/clock.js';
 import { childOf, pause } from '../time/signals.js';
 import { NetworkError } from '../transport/errors.js';
 import type { IndexedView } from './cache.js';
+import { scopeOf } from './scope.js';
 
 const BACKOFF = { firstMs: 200, maxMs: 8000 };
 /** A watch that lasted this long was healthy, however it ended. */
@@ -35,6 +35,7 @@ export interface Sink<T> {
 export class ListWatch<T extends KubeObject> {
   #failure?: string;
   #failures = 0;
+  #isUnserved = false;
   #watching?: AbortController;
 
   constructor(
@@ -46,6 +47,11 @@ export class ListWatch<T extends KubeObject> {
   /** Why the sink is not being kept up to date, while that is so. */
   get failure(): string | undefined {
     return this.#failure;
+  }
+
+  /** Whether the last list was answered with a 404. */
+  get isUnserved(): boolean {
+    return this.#isUnserved;
   }
 
   /** Ends the present watch, so that `needsList` is asked again. */
@@ -62,20 +68,18 @@ export class ListWatch<T extends KubeObject> {
     }
   }
 
-  get #scope(): { fieldSelector?: string } {
-    const { onlyName } = this.view;
-    return onlyName === undefined ? {} : { fieldSelector: namedSelector(onlyName) };
-  }
-
   /** A list with no version is consistent, so it is right even if its version is lower than the last. */
   async #list(signal: AbortSignal): Promise<State> {
     const reader = new Reader(this.context.rest, { signal, retry: false });
     try {
       await this.sink.replace(
-        async (receive) => (await reader.scan(this.view, this.#scope, receive)).resourceVersion,
+        async (receive) =>
+          (await reader.scan(this.view, scopeOf(this.view), receive)).resourceVersion,
       );
+      this.#isUnserved = false;
       return 'watch';
     } catch (error) {
+      this.#isUnserved = error instanceof ApiError && error.code === 404;
       await this.#backOff(signal, isExpired(error) ? undefined : error);
       return 'list';
     }
@@ -90,7 +94,7 @@ export class ListWatch<T extends KubeObject> {
       this.#failure = undefined;
     };
     const options = {
-      ...this.#scope,
+      ...scopeOf(this.view),
       resourceVersion: this.sink.cursor(),
       signal: attempt.signal,
       onOpen,

@@ -1,7 +1,16 @@
 import type { KubeObject, ObjectName } from '../api/model.js';
 import { isTerminating } from '../api/owners.js';
 import { compareVersions } from '../api/resource-version.js';
+import { defineResource } from '../api/resource.js';
+import type { Reader } from '../client/reader.js';
+import { systemClock } from '../time/clock.js';
 import type { Informer } from './informer.js';
+import { hasSelectors, scopeOf } from './scope.js';
+
+/** A watch with selectors never shows an object that they do not match, so after this long the server is asked. */
+const SCOPE_CHECK_MS = 100;
+
+type Condition = (cached: KubeObject | undefined) => boolean;
 
 /** One write, from just before it is sent until an informer shows what came of it. */
 export class Settling {
@@ -11,6 +20,7 @@ export class Settling {
   constructor(
     private readonly informer: Informer,
     private readonly at: ObjectName,
+    private readonly reader: Reader,
   ) {
     this.#cursorBefore = informer.cursor;
     this.#versionBefore = informer.store.get(at)?.metadata.resourceVersion;
@@ -19,15 +29,17 @@ export class Settling {
   /** The server answered with this object. */
   stored({ metadata: { resourceVersion } }: KubeObject): Promise<void> {
     if (resourceVersion === this.#versionBefore) return Promise.resolve();
-    // A change that the cache had passed before it was made: etcd has been restored.
-    const wentBack = (compareVersions(resourceVersion, this.#cursorBefore) ?? 1) <= 0;
-    if (wentBack) return this.informer.refresh();
-    return this.informer.until(this.at, (cached) => this.#hasSeen(resourceVersion, cached));
+    const isOld = (compareVersions(resourceVersion, this.#cursorBefore) ?? 1) <= 0;
+    if (!isOld) return this.#until((cached) => this.#hasSeen(resourceVersion, cached));
+    // A change that the cache had passed before it was made: etcd has been restored. Or else
+    // nothing changed, in an object that is out of scope.
+    if (this.#versionBefore || !hasSelectors(this.informer.view)) return this.informer.refresh();
+    return this.#until((cached) => cached?.metadata.resourceVersion === resourceVersion);
   }
 
   /** The server deleted this object or did not have it. The version in its answer means nothing. */
   deleted({ metadata: { uid, resourceVersion } }: KubeObject): Promise<void> {
-    return this.informer.until(this.at, (cached) => {
+    return this.#until((cached) => {
       if (cached?.metadata.uid === uid) return isTerminating(cached);
       // An object that the cache has yet to hear of is not absent.
       return (compareVersions(this.informer.cursor, resourceVersion) ?? 0) >= 0;
@@ -43,11 +55,16 @@ export class Settling {
     });
   }
 
+  /** The server says that the name is taken. Returns nothing if the cache knew that. */
+  taken(): Promise<void> | undefined {
+    return this.informer.store.get(this.at) ? undefined : this.#until(Boolean);
+  }
+
   /** Nobody knows what came of the write. `look` reads the object live. */
   unknown(look: () => Promise<KubeObject | undefined>): Promise<void> {
-    // Until the look is answered, only a list would do. Waiting for one also withholds the landmark.
-    let holds: (cached: KubeObject | undefined) => boolean = () => false;
-    const settled = this.informer.until(this.at, (cached) => holds(cached));
+    // Until the look is answered, only a list would do. Waiting for one also withholds `settledVersion`.
+    let holds: Condition = () => false;
+    const settled = this.#until((cached) => holds(cached));
     look().then(
       (live) => {
         holds = live
@@ -58,6 +75,27 @@ export class Settling {
       () => undefined,
     );
     return settled;
+  }
+
+  /** Resolves when `holds`, or when the object is out of the informer's scope and out of its store. */
+  #until(holds: Condition): Promise<void> {
+    const { informer, at } = this;
+    if (!hasSelectors(informer.view)) return informer.until(at, holds);
+    let isOutOfScope = false;
+    const cancel = systemClock.after(SCOPE_CHECK_MS, () => {
+      const scope = {
+        ...scopeOf({ ...informer.view, onlyName: at.name }),
+        namespace: at.namespace,
+      };
+      this.reader.list(defineResource(informer.view).select(), scope).then(
+        ({ items }) => {
+          isOutOfScope = items.length === 0;
+          informer.recheck(at);
+        },
+        () => undefined,
+      );
+    });
+    return informer.until(at, (cached) => holds(cached) || (isOutOfScope && !cached)).then(cancel);
   }
 
   #hasSeen(version: string, cached: KubeObject | undefined): boolean {

@@ -1,8 +1,7 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { shapeOf } from '../api/shape.js';
-import { createLogger } from '../telemetry/logger.js';
-import { Audience } from './audience.js';
+import { Subscribers } from './subscribers.js';
 import { Sharing } from './sharing.js';
 import { Store } from './store.js';
 
@@ -98,16 +97,16 @@ it('never changes what an object says by sharing', () => {
 });
 
 it('announces each object once to a follower, though changes overtake the announcing', async () => {
-  const audience = new Audience(createLogger({ level: 'silent' }));
+  const subscribers = new Subscribers();
   const [a, b, c] = ['a', 'b', 'c'].map((name) => object(name, { n: 1 }));
   const heard = [];
   const listener = (current, previous) => {
     heard.push([current?.metadata.name, current?.n, previous?.n]);
     if (current !== a) return;
-    audience.teller()({ ...b, n: 2 }, b);
-    audience.teller()(undefined, c);
+    subscribers.notifier()({ ...b, n: 2 }, b);
+    subscribers.notifier()(undefined, c);
   };
-  await audience.join(shapeOf(['n']), listener, new AbortController().signal, [a, b, c]);
+  await subscribers.add(shapeOf(['n']), listener, new AbortController().signal, [a, b, c]);
   expect(heard).toEqual([
     ['a', 1, undefined],
     ['b', 2, undefined],

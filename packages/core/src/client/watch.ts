@@ -22,6 +22,7 @@ export interface WatchOptions {
   /** Events after this version are sent. Take it from a list. */
   readonly resourceVersion: string;
   readonly namespace?: string;
+  readonly labelSelector?: string;
   readonly fieldSelector?: string;
   readonly signal: AbortSignal;
   /** Called when the server has accepted the watch. */
@@ -37,7 +38,8 @@ export function watch<T extends KubeObject>(
   options: WatchOptions,
   receive: (event: WatchEvent<T>) => void,
 ): Promise<void> {
-  const { resourceVersion, namespace, fieldSelector, signal, onOpen, mayGather } = options;
+  const { resourceVersion, namespace, labelSelector, fieldSelector, signal, onOpen, mayGather } =
+    options;
   const lengthMs = jittered(rest.transport.multiplexed ? WATCH_MS : UNPINGED_WATCH_MS);
   const timeoutSeconds = Math.round(lengthMs / 1000);
   const request = {
@@ -46,6 +48,7 @@ export function watch<T extends KubeObject>(
       watch: true,
       allowWatchBookmarks: true,
       resourceVersion,
+      labelSelector,
       fieldSelector,
       timeoutSeconds,
     },

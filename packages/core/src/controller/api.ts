@@ -25,6 +25,8 @@ export interface ApiContext extends TrackerContext {
   readonly controller: string;
   readonly rest: Rest;
   readonly creator: Creator;
+  /** The object as one of the controller's informers holds it. */
+  readonly cached: (view: View, at: ObjectName) => KubeObject | undefined;
   readonly dryRun?: (write: PlannedWrite) => void;
 }
 
@@ -212,7 +214,7 @@ export class Api extends Reader {
   }
 
   #write<R>(plan: Plan, pretend: () => R, send: () => Promise<R>): Promise<R> {
-    const { controller, dryRun, informerFor } = this.#context;
+    const { controller, dryRun, cached } = this.#context;
     const { verb, resource, namespace, name } = plan;
     return this.#journal.run(describeWrite(plan), async () => {
       this.policy.authorize?.(
@@ -220,8 +222,7 @@ export class Api extends Reader {
         plan.subresource ? subresource(resource, plan.subresource) : resource,
       );
       if (!dryRun) return send();
-      const before =
-        name === undefined ? undefined : informerFor(resource)?.store.get({ namespace, name });
+      const before = name === undefined ? undefined : cached(resource, { namespace, name });
       dryRun({ controller, ...plan, before });
       return pretend();
     });

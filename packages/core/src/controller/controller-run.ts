@@ -2,9 +2,10 @@ import { keyOf } from '../api/keys.js';
 import type { KubeObject, ObjectName } from '../api/model.js';
 import type { View } from '../api/resource.js';
 import type { Cache, IndexedView } from '../cache/cache.js';
+import { ControllerCache } from '../cache/controller-cache.js';
 import type { Informer } from '../cache/informer.js';
 import type { Informers } from '../cache/informers.js';
-import { Window } from '../cache/window.js';
+import { mayHold } from '../cache/scope.js';
 import { DiscoveryCache } from '../client/discovery-cache.js';
 import { Reader, type ClientPolicy } from '../client/reader.js';
 import type { Rest } from '../client/rest.js';
@@ -17,6 +18,7 @@ import type { Controller } from './controller.js';
 import { Creator } from './creator.js';
 import { EventWriter, noEvents } from './event-recorder.js';
 import type { DebugPage, Explanation, Problem } from './explanation.js';
+import type { HeadStart } from './head-start.js';
 import { permits } from './permissions.js';
 import type { PlannedWrite } from './planned-write.js';
 import { Reconciler, type ReconcilerContext } from './reconciler.js';
@@ -31,7 +33,8 @@ export interface TermContext extends Pick<Term, 'certificateAuthority'> {
   readonly logger: Logger;
   readonly metrics: Metrics;
   readonly informers: Informers;
-  readonly lookout: Reader;
+  readonly sharedReader: Reader;
+  readonly headStart: HeadStart;
   /** Resolves when an informer is known to be no older than this term. */
   readonly prove: (informer: Informer) => Promise<void>;
   readonly policy: Pick<ClientPolicy, 'fence' | 'timeoutMs' | 'fieldManager'>;
@@ -46,6 +49,8 @@ export class ControllerRun {
   readonly #checks: (() => readonly string[])[] = [];
   readonly #answers: Parameters<Term['onExplain']>[0][] = [];
   readonly #pages = new Map<string, Parameters<Term['serveDebug']>[1]>();
+  /** The triggers that are still queueing what was there at the start. */
+  readonly #attaching: Promise<void>[] = [];
   #started = false;
 
   constructor(
@@ -65,7 +70,9 @@ export class ControllerRun {
       logger: shared.logger.child({ controller: name }),
       policy: { ...shared.policy, signal: shared.signal, authorize, fieldManager },
       creator: new Creator(),
-      informerFor: (view) => this.#informerFor(view),
+      informersFor: (view, at) => this.#informersFor(view, at),
+      cached: (view, at) =>
+        this.#informersFor(view, at).flatMap(({ store }) => store.get(at) ?? [])[0],
     };
   }
 
@@ -73,9 +80,18 @@ export class ControllerRun {
     return this.#started;
   }
 
-  /** Whether it has started and has nothing to do, delayed keys aside. */
+  /** The kinds that keep it from starting, since the server does not serve them. */
+  get unserved(): View[] {
+    if (this.#started) return [];
+    return [...this.#informers].flatMap(({ informer }) =>
+      informer.isUnserved ? [informer.view] : [],
+    );
+  }
+
+  /** Whether it has nothing to do, delayed keys aside. */
   get isIdle(): boolean {
-    return this.#started && this.#reconcilers.every(({ workers }) => workers.queue.isIdle);
+    if (!this.#started) return this.unserved.length > 0;
+    return this.#reconcilers.every(({ workers }) => workers.queue.isIdle);
   }
 
   /** Waits for its caches, starts it, and sets its workers going. */
@@ -86,6 +102,7 @@ export class ControllerRun {
     );
     await abortable(Promise.all(caches.map(([, cache]) => cache.synced)), signal);
     await this.controller.start(this.#term(Object.fromEntries(caches)));
+    await Promise.all(this.#attaching);
     this.#started = true;
     for (const { workers } of this.#reconcilers) workers.start();
   }
@@ -99,6 +116,12 @@ export class ControllerRun {
     const source = this.controller.name;
     const stuck = this.#reconcilers.flatMap((reconciler) => reconciler.silentFor(STUCK_MS));
     return [
+      ...this.unserved.map((view) => ({
+        source,
+        message: `waits until the server serves ${view.id} at ${view.version}`,
+        restartHelps: false,
+        isContained: true,
+      })),
       ...this.#checks
         .flatMap((check) => check())
         .map((message) => ({ source, message, restartHelps: false })),
@@ -141,6 +164,7 @@ export class ControllerRun {
       queue: (spec) => {
         const reconciler = new Reconciler(spec, this.#context);
         this.#reconcilers.push(reconciler);
+        for (const { attach } of spec.triggers ?? []) this.#attaching.push(attach(reconciler));
         if (this.#started) reconciler.workers.start();
         return reconciler;
       },
@@ -152,8 +176,9 @@ export class ControllerRun {
   }
 
   #watch<T extends KubeObject>(view: IndexedView<T>, until?: AbortSignal): Cache<T> {
+    const controller = this.controller.name;
     const life = childOf(this.shared.signal);
-    const informer = this.shared.informers.open(view, life.signal);
+    const informer = this.shared.informers.open({ controller, view }, life.signal);
     const use = { informer: informer as unknown as Informer };
     this.#informers.add(use);
     const unlink = onAbort(until, () => {
@@ -164,11 +189,21 @@ export class ControllerRun {
       // At the end of the term it stays, for the writes that are still in flight.
       if (!this.shared.signal.aborted) this.#informers.delete(use);
     });
-    return new Window(informer, view, life.signal, this.shared.prove(use.informer));
+    return new ControllerCache(
+      controller,
+      informer,
+      view,
+      life.signal,
+      this.shared.prove(use.informer),
+    );
   }
 
-  #informerFor({ id }: View): Informer | undefined {
-    for (const { informer } of this.#informers) if (informer.view.id === id) return informer;
-    return undefined;
+  #informersFor({ id }: View, at: ObjectName): Informer[] {
+    const found: Informer[] = [];
+    for (const { informer } of this.#informers) {
+      const { view } = informer;
+      if (view.id === id && mayHold(view, at) && !found.includes(informer)) found.push(informer);
+    }
+    return found;
   }
 }

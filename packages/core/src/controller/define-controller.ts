@@ -1,30 +1,19 @@
 import { keyOf, parseKey } from '../api/keys.js';
 import type { KubeObject } from '../api/model.js';
-import type { ObjectOf } from '../api/resource.js';
 import { indexed, type Cache, type IndexedView } from '../cache/cache.js';
-import { forEachSliced } from '../time/time-slice.js';
 import { defineCustomController, type Controller, type ControllerIdentity } from './controller.js';
-import type { Options } from './options.js';
+import type { Options, ValuesOf } from './options.js';
+import type { ObjectContext, ObjectTerm, Relations } from './reconcile-context.js';
 import type { Outcome, Pass, Queue, QueueSpec } from './reconciler.js';
 import type { Relation } from './relations.js';
 import type { Term, Watches } from './term.js';
+import { on, type Trigger, type TriggerRule } from './triggers.js';
 
 // eslint-disable-next-line @typescript-eslint/no-empty-object-type -- the default of each part is "none"
 type None = {};
-// eslint-disable-next-line @typescript-eslint/no-explicit-any -- a Relation is invariant in what it relates
-type Relations<T> = Readonly<Record<string, Relation<T, any>>>;
-type ViewsOf<R extends Relations<never>> = { readonly [K in keyof R]: R[K]['view'] };
-type RelatedOf<R extends Relations<never>> = {
-  readonly [K in keyof R]: readonly ObjectOf<R[K]['view']>[];
+type TriggerRules<Caches> = {
+  readonly [K in keyof Caches]?: Caches[K] extends Cache<infer T> ? TriggerRule<T> : never;
 };
-
-/** The term, with caches of the controller's own kind (`primary`), its relations and its other watches. */
-type ObjectTerm<
-  T extends KubeObject,
-  R extends Relations<T>,
-  W extends Watches,
-  O extends Options,
-> = Term<W & ViewsOf<R> & { readonly primary: IndexedView<T> }, O>;
 
 export interface ControllerSpec<
   T extends KubeObject,
@@ -34,32 +23,57 @@ export interface ControllerSpec<
   State,
   Memory,
 >
-  extends ControllerIdentity<O>, Pick<QueueSpec, 'maxBackoffMs' | 'isEager'> {
+  extends ControllerIdentity<O>, Pick<QueueSpec, 'maxBackoffMs' | 'isEager' | 'startsOnSchedule'> {
   /** The kind to reconcile, and the fields of it that are read. */
   readonly for: IndexedView<T>;
   /** Objects that come with it. A change to one wakes it. */
   readonly related?: R;
-  /** Further caches, which wake nothing unless `setup` says so. */
+  /** Further caches, which wake nothing unless `triggers` says so. */
   readonly watches?: W;
   /** The `name` label of its work-queue metrics. Default: `name`. An option named `workers` sets their number. */
   readonly queueName?: string;
   /** Whether an update of the object calls for a reconcile. Default: every one does. */
   readonly wakeOn?: (current: T, previous: T) => boolean;
+  /** Reconciles each object once in this period even if nothing changes. Objects are spread evenly over it. */
+  readonly resyncMs?: number | ((options: ValuesOf<O>) => number);
+  /** Groups objects whose requests may hang together, so that they hold up no others. Default: the namespace. */
+  readonly laneOf?: (object: T) => string;
   /** Runs at the start of each term. What it returns is `state` in every reconcile of that term. */
   readonly setup?: (term: ObjectTerm<T, R, W, O>, queue: Queue) => State | Promise<State>;
   /** Makes the `memory` of one object, which lasts as long as its uid and the term do. */
   readonly memory?: () => Memory;
+  /**
+   * Rules by the name of a cache. Without `keys`, an object of `primary` wakes itself, one of a
+   * relation its parents, and one of `watches` every object of `primary`.
+   */
+  readonly triggers?: (
+    term: ObjectTerm<T, R, W, O> & { readonly state: State },
+  ) => TriggerRules<ObjectTerm<T, R, W, O>['caches']>;
   /** Makes the cluster match one object. It is not called for one that is gone. */
   readonly reconcile: (
     object: T,
-    context: Pass &
-      ObjectTerm<T, R, W, O> & {
-        readonly related: RelatedOf<R>;
-        readonly state: State;
-        readonly memory: Memory;
-      },
+    context: ObjectContext<T, R, W, O, State, Memory>,
   ) => Promise<Outcome> | Outcome;
+  /**
+   * Called with the last version of an object that has gone, never beside a reconcile of its name,
+   * and again if it throws. Only this term's deletions are seen: clean-up that must happen needs a finalizer.
+   */
+  readonly onGone?: (
+    object: T,
+    context: Pass & ObjectTerm<T, R, W, O> & { readonly state: State },
+  ) => Promise<void> | void;
 }
+
+/** A spec with its types forgotten, for the code that runs any. */
+type AnySpec = ControllerSpec<
+  KubeObject,
+  Relations<KubeObject>,
+  Watches,
+  Options,
+  unknown,
+  unknown
+>;
+type AnyTerm = Parameters<NonNullable<AnySpec['setup']>>[0];
 
 /** A controller that reconciles the objects of one kind, one key at a time, from the current state. */
 export function defineController<
@@ -76,61 +90,105 @@ export function defineController<
     ...Object.fromEntries(relations.map(([name, { view }]) => [name, view])),
     primary: indexed(spec.for, ...relations.flatMap(([, { parentIndexes }]) => parentIndexes)),
   };
+  return defineCustomController<Watches, O>({
+    ...spec,
+    watches,
+    start: (term) => start(spec as unknown as AnySpec, term as Term as AnyTerm),
+  });
+}
 
-  async function start(plainTerm: Term<Watches, O>): Promise<void> {
-    const term = plainTerm as unknown as ObjectTerm<T, R, W, O>;
-    const primary = plainTerm.caches.primary as unknown as Cache<T>;
-    const links = relations.map(([name, relation]) => ({
+async function start(spec: AnySpec, term: AnyTerm): Promise<void> {
+  const { primary } = term.caches;
+  const { resyncMs, laneOf, onGone } = spec;
+  const relations = Object.entries(spec.related ?? {});
+  const memories = new Map<string, unknown>();
+  /** The objects that `onGone` has yet to hear of, by key. */
+  const gone = new Map<string, KubeObject[]>();
+
+  function reconcile(key: string, pass: Pass): Promise<Outcome> | Outcome {
+    const object = primary.get(parseKey(key));
+    if (!object) return undefined;
+    const { uid } = object.metadata;
+    if (spec.memory && !memories.has(uid)) memories.set(uid, spec.memory());
+    const found = relations.map(([name, relation]): [string, KubeObject[]] => [
       name,
-      relation,
-      cache: plainTerm.caches[name] as Cache<KubeObject>,
-    }));
-    const memories = new Map<string, Memory>();
-    const { workers } = term.options as { workers?: number };
-
-    const queue = term.queue({
-      name: spec.queueName ?? spec.name,
-      for: spec.for,
-      workers,
-      maxBackoffMs: spec.maxBackoffMs,
-      isEager: spec.isEager,
-      reconcile(key, pass) {
-        const object = primary.get(parseKey(key));
-        if (!object) return undefined;
-        const { uid } = object.metadata;
-        if (spec.memory && !memories.has(uid)) memories.set(uid, spec.memory());
-        const found = links.map(({ name, relation, cache }) => [name, relation.of(object, cache)]);
-        const related = Object.fromEntries(found) as RelatedOf<R>;
-        return spec.reconcile(object, {
-          ...term,
-          ...pass,
-          related,
-          state,
-          memory: memories.get(uid) as Memory,
-        });
-      },
-    });
-    const state = (await spec.setup?.(term, queue)) as State;
-
-    primary.onChange((current, previous) => {
-      if (previous && !current) memories.delete(previous.metadata.uid);
-      if (current && previous && spec.wakeOn?.(current, previous) === false) return;
-      const object = current ?? previous;
-      if (object) queue.add(keyOf(object.metadata));
-    });
-    for (const { relation, cache } of links) {
-      cache.onChange((...versions) => {
-        for (const object of versions) {
-          if (object)
-            for (const parent of relation.parentsOf(object, primary, spec.for))
-              queue.add(keyOf(parent));
-        }
-      });
-    }
-    await forEachSliced(primary.list(), ({ metadata }) => {
-      queue.add(keyOf(metadata), true);
+      relation.of(object, term.caches[name] as Cache<KubeObject>) as KubeObject[],
+    ]);
+    return spec.reconcile(object, {
+      ...term,
+      ...pass,
+      // A new object of the same name has not waited.
+      hasWaited: (name, durationMs) => pass.hasWaited(`${uid} ${name}`, durationMs),
+      related: Object.fromEntries(found),
+      state,
+      memory: memories.get(uid),
     });
   }
 
-  return defineCustomController<Watches, O>({ ...spec, watches, start });
+  /** A hook that keeps failing does not hold up a new object of the same name. */
+  async function reportGone(key: string, objects: KubeObject[], pass: Pass): Promise<void> {
+    try {
+      for (let object = objects[0]; object; objects.shift(), object = objects[0]) {
+        await onGone?.(object, { ...term, ...pass, state });
+      }
+      gone.delete(key);
+    } finally {
+      const outcome = await reconcile(key, pass);
+      if (outcome?.requeueAfterMs !== undefined) pass.requeueAfter(outcome.requeueAfterMs);
+    }
+  }
+
+  const queue = term.queue({
+    name: spec.queueName ?? spec.name,
+    for: spec.for,
+    workers: (term.options as { workers?: number }).workers,
+    maxBackoffMs: spec.maxBackoffMs,
+    isEager: spec.isEager,
+    startsOnSchedule: spec.startsOnSchedule,
+    resyncMs: typeof resyncMs === 'function' ? resyncMs(term.options) : resyncMs,
+    laneOf:
+      laneOf &&
+      ((key) => {
+        const object = primary.get(parseKey(key));
+        return object ? laneOf(object) : key;
+      }),
+    reconcile(key, pass) {
+      const objects = gone.get(key);
+      return objects ? reportGone(key, objects, pass) : reconcile(key, pass);
+    },
+  });
+  const state = await spec.setup?.(term, queue);
+
+  primary.onChange((current, previous) => {
+    if (current || !previous) return;
+    memories.delete(previous.metadata.uid);
+    if (!onGone) return;
+    const key = keyOf(previous.metadata);
+    const objects = gone.get(key) ?? [];
+    objects.push(previous);
+    gone.set(key, objects);
+    queue.add(key);
+  });
+  await Promise.all(triggersOf(spec, term, state).map(({ attach }) => attach(queue)));
+}
+
+function triggersOf(spec: AnySpec, term: AnyTerm, state: unknown): Trigger[] {
+  const { primary } = term.caches;
+  const { wakeOn, related = {} } = spec;
+  const rules = spec.triggers?.({ ...term, state }) ?? {};
+  return Object.entries<Cache<KubeObject>>(term.caches).flatMap(([name, cache]) => {
+    const rule = rules[name] as TriggerRule<KubeObject> | undefined;
+    if (name === 'primary') {
+      const when = (current?: KubeObject, previous?: KubeObject): boolean =>
+        !current || !previous || wakeOn?.(current, previous) !== false;
+      return on(cache, { when, ...rule });
+    }
+    const relation = related[name];
+    if (!relation && !rule) return [];
+    const keys = (object: KubeObject): string[] =>
+      relation
+        ? relation.parentsOf(object, primary, spec.for).map(keyOf)
+        : primary.list().map(({ metadata }) => keyOf(metadata));
+    return on(cache, { keys, atStart: false, ...rule });
+  });
 }

@@ -24,6 +24,8 @@ export interface Problem {
   readonly message: string;
   /** Whether a restart could cure it. Only then should liveness fail. */
   readonly restartHelps: boolean;
+  /** Whether all other work goes on, as when one object or an unserved kind is the cause. Readiness then holds. */
+  readonly isContained?: boolean;
 }
 
 /** The answer of a debug endpoint. */

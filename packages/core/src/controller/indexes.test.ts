@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { Pods, Services } from '../api/built-in.js';
 import { matchesSelector } from '../api/selector.js';
 import { Store } from '../cache/store.js';
-import { adoptable, owned, referenced, referring, selected } from './relations.js';
+import { adoptable, matching, owned, referenced, referring, selected } from './relations.js';
 
 const storeOf = (objects) => {
   const store = new Store();
@@ -90,4 +90,74 @@ it('follows names in either direction', () => {
   expect(names(referring(Pods, keys).parentsOf(user))).toEqual(['missing', 'used']);
   expect(referenced(Pods, keys).of(user, storeOf([used]))).toEqual([used]);
   expect(names(referenced(Pods, keys).parentsOf(used, storeOf([user])))).toEqual(['user']);
+});
+
+it.each([false, true])(
+  'matching finds what a scan finds, with acrossNamespaces %s',
+  (acrossNamespaces) => {
+    const relation = matching(Pods, ({ selectors }) => selectors, { acrossNamespaces });
+    const selector = fc.record({
+      matchLabels: labels,
+      matchExpressions: fc.subarray([
+        { key: 'a', operator: 'Exists' },
+        { key: 'b', operator: 'NotIn', values: ['1'] },
+      ]),
+    });
+    const owners = fc.array(
+      fc.record({
+        namespace: fc.constantFrom('n', undefined),
+        selectors: fc.array(selector, { maxLength: 2 }),
+      }),
+      { maxLength: 5 },
+    );
+    fc.assert(
+      fc.property(owners, some, (specs, labelled) => {
+        const parents = specs.map(({ namespace, selectors }, i) =>
+          named(`s${i}`, { namespace }, { selectors }),
+        );
+        const pods = labelled.map((metadata, i) => named(`p${i}`, metadata));
+        const goes = (parent, { metadata }) =>
+          (acrossNamespaces || parent.metadata.namespace === metadata.namespace) &&
+          parent.selectors.some((one) => matchesSelector(one, metadata.labels));
+        for (const parent of parents)
+          expect(names(relation.of(parent, storeOf(pods)))).toEqual(
+            names(pods.filter((pod) => goes(parent, pod))),
+          );
+        for (const pod of pods)
+          expect([...new Set(names(relation.parentsOf(pod, storeOf(parents), Services)))]).toEqual(
+            names(parents.filter((parent) => goes(parent, pod))),
+          );
+      }),
+      { seed: 1, numRuns: 200 },
+    );
+  },
+);
+
+it('places a pod among selectors of thousands of labels with work in proportion to them', () => {
+  const relation = selected(Pods, ({ selector }) => selector);
+  const many = Object.fromEntries(Array.from({ length: 5000 }, (_, i) => [`k${i}`, 'v']));
+  const store = storeOf([
+    named('all', {}, { selector: many }),
+    named('differs-late', {}, { selector: { ...many, z: 'v' } }),
+  ]);
+  let characters = 0;
+  const counting = {
+    count: (index, value) => ((characters += value.length), store.count(index, value)),
+    by: (index, value) => store.by(index, value),
+  };
+  expect(names(relation.parentsOf(named('p', { labels: many }), counting, Services))).toEqual([
+    'all',
+  ]);
+  expect(characters).toBeLessThan(5000 * 1000);
+});
+
+it('wakes the other parents when the selector of one cannot be read', () => {
+  const relation = matching(Pods, ({ selector }) => [selector]);
+  const odd = named(
+    'odd',
+    {},
+    { selector: { matchExpressions: [{ key: 'a', operator: 'Like' }] } },
+  );
+  const parents = storeOf([odd, named('plain', {}, { selector: {} })]);
+  expect(names(relation.parentsOf(named('p'), parents, Services))).toEqual(['odd', 'plain']);
 });

@@ -1,32 +1,53 @@
 import type { KubeObject } from '../api/model.js';
 import { controllerOf } from '../api/owners.js';
-import type { Labels } from '../api/selector.js';
+import { matchesSelector, type Labels } from '../api/selector.js';
+import { shapeOf } from '../api/shape.js';
 import type { Index, Lookup } from '../cache/cache.js';
+import type { SharedIndex } from '../cache/projector.js';
 
 const NOWHERE: readonly string[] = [];
 
+/** A selector is filed under this many of its pairs, and the rest are checked on what that finds. */
+const MOST_PAIRS_FILED = 8;
+
+function shared<T>(paths: string[], index: Index<T>): SharedIndex<T> {
+  return Object.assign(index, { reads: shapeOf(paths) });
+}
+
 /** Files an object under the uid of its controlling owner. */
-export const byController: Index<KubeObject> = (object) => {
+export const byController: Index<KubeObject> = shared(['metadata.ownerReferences'], (object) => {
   const uid = controllerOf(object)?.uid;
   return uid === undefined ? NOWHERE : [uid];
-};
+});
 
 /** Files a pod under the name of its node. */
-export const byNode: Index<{ readonly spec?: { readonly nodeName?: string } }> = ({ spec }) =>
-  spec?.nodeName ? [spec.nodeName] : NOWHERE;
+export const byNode: Index<{ readonly spec?: { readonly nodeName?: string } }> = shared(
+  ['spec.nodeName'],
+  ({ spec }) => (spec?.nodeName ? [spec.nodeName] : NOWHERE),
+);
 
 export interface Labelled extends KubeObject {
   readonly metadata: KubeObject['metadata'] & { readonly labels?: Labels };
 }
 
 /** Files an object under its namespace, and under each of its labels there. Search it with `withLabels`. */
-export const byLabel: Index<Labelled> = ({ metadata: { namespace = '', labels } }) => [
-  namespace,
-  ...pairsOf(labels).map((pair) => namespace + pair),
-];
+export const byLabel: Index<Labelled> = shared(
+  ['metadata.labels'],
+  ({ metadata: { namespace = '', labels } }) => [
+    namespace,
+    ...pairsOf(labels).map((pair) => namespace + pair),
+  ],
+);
 
-export const orphansByLabel: Index<Labelled> = (object) =>
-  controllerOf(object) ? NOWHERE : byLabel(object);
+/** Like `byLabel`, as if no object had a namespace. */
+export const byLabelAnywhere: Index<Labelled> = shared(['metadata.labels'], ({ metadata }) => [
+  '',
+  ...pairsOf(metadata.labels),
+]);
+
+export const orphansByLabel: Index<Labelled> = shared(['metadata.labels'], (object) =>
+  controllerOf(object) ? NOWHERE : byLabel(object),
+);
 
 /** The objects in a namespace that have all of `labels`, at the cost of the rarest one. */
 export function withLabels<T extends Labelled>(
@@ -44,39 +65,54 @@ export function withLabels<T extends Labelled>(
     .filter(({ metadata }) => wanted.every(([key, value]) => metadata.labels?.[key] === value));
 }
 
-/**
- * Finds the objects whose selectors match some labels, however many selectors there are and
- * whatever they have in common. A selector is a path through its sorted pairs, and a search walks
- * only the paths that the labels can follow.
- */
+/** Finds the objects whose selectors match some labels, however many selectors there are and whatever they have in common. */
 export class SelectorIndex<T extends KubeObject> {
   readonly index: Index<T>;
+  readonly #pairsRequiredBy: (object: T) => Labels | undefined;
 
   /** @param pairsRequiredBy What an object's selector requires, or `undefined` if it selects nothing. */
   constructor(pairsRequiredBy: (object: T) => Labels | undefined) {
+    this.#pairsRequiredBy = pairsRequiredBy;
     this.index = (object) => {
       const required = pairsRequiredBy(object);
-      if (!required) return NOWHERE;
-      let path = object.metadata.namespace ?? '';
-      return [path, ...pairsOf(required).map((pair) => (path += pair)), `${path} .`];
+      return required ? selectorPaths(object.metadata.namespace, required) : NOWHERE;
     };
   }
 
   /** The objects of `cache` that select `object`. */
-  selecting<S extends T>(
-    cache: Lookup<S>,
-    { metadata: { namespace = '', labels } }: Labelled,
-  ): S[] {
-    const pairs = pairsOf(labels);
-    const walk = (path: string, from: number): S[] =>
-      cache.count(this.index, path) === 0
-        ? []
-        : [
-            ...cache.by(this.index, `${path} .`),
-            ...pairs.slice(from).flatMap((pair, i) => walk(path + pair, from + i + 1)),
-          ];
-    return walk(namespace, 0);
+  selecting<S extends T>(cache: Lookup<S>, { metadata: { namespace, labels } }: Labelled): S[] {
+    return onSelectorPaths(cache, this.index, namespace, labels).filter((candidate) =>
+      matchesSelector({ matchLabels: this.#pairsRequiredBy(candidate) }, labels),
+    );
   }
+}
+
+/** A selector is a path through its sorted pairs. It is filed under each step, and under the end. */
+export function selectorPaths(
+  namespace: string | undefined,
+  required: Labels | undefined,
+): string[] {
+  let path = namespace ?? '';
+  const pairs = pairsOf(required).slice(0, MOST_PAIRS_FILED);
+  return [path, ...pairs.map((pair) => (path += pair)), `${path} .`];
+}
+
+/** The objects whose selectors may match `labels`. It walks only the paths that those can follow. */
+export function onSelectorPaths<T>(
+  cache: Lookup<T>,
+  index: Index<T>,
+  namespace: string | undefined,
+  labels: Labels | undefined,
+): T[] {
+  const pairs = pairsOf(labels);
+  const walk = (path: string, from: number): T[] =>
+    cache.count(index, path) === 0
+      ? []
+      : [
+          ...cache.by(index, `${path} .`),
+          ...pairs.slice(from).flatMap((pair, i) => walk(path + pair, from + i + 1)),
+        ];
+  return walk(namespace ?? '', 0);
 }
 
 /** No label can hold a space or an equals sign. */

@@ -2,6 +2,7 @@ import { parseKey } from '../api/keys.js';
 import type { View } from '../api/resource.js';
 import { loggable, refusedFor } from '../client/errors.js';
 import type { ClientPolicy } from '../client/reader.js';
+import { Schedule } from '../queue/schedule.js';
 import { Workers, type Finish } from '../queue/workers.js';
 import type { Logger } from '../telemetry/logger.js';
 import { messageOf } from '../telemetry/message-of.js';
@@ -12,7 +13,10 @@ import { NetworkError } from '../transport/errors.js';
 import { Api, type ApiContext } from './api.js';
 import { Decisions } from './decisions.js';
 import type { Explanation } from './explanation.js';
+import type { HeadStart } from './head-start.js';
 import { Journal } from './journal.js';
+import type { Trigger } from './triggers.js';
+import { Waits } from './waits.js';
 
 const FIRST_BACKOFF_MS = 5;
 const MAX_BACKOFF_MS = 60_000;
@@ -30,6 +34,20 @@ export interface Pass {
   readonly now: number;
   /** Notes what was decided and why, in a plain sentence, for `explain`. */
   readonly explain: (note: string) => void;
+  /** Has the key reconciled again by then, however this reconcile ends. */
+  readonly requeueAfter: (delayMs: number) => void;
+  /**
+   * Puts off something that may wait, such as a status: it requeues the key and returns true. With
+   * no delay, or in a dry run, it returns false, and the thing is done now.
+   */
+  readonly defer: (delayMs: number) => boolean;
+  /**
+   * Whether every reconcile of this key has asked under this name for `durationMs`, as for a grace
+   * period. Until then it requeues the key for that moment. A dry run does not wait.
+   */
+  readonly hasWaited: (name: string, durationMs: number) => boolean;
+  /** Resolves when the reconciles of eager queues that are under way have ended, or after 5 ms, so that their writes go first. */
+  readonly yieldToEagerQueues: () => Promise<void>;
 }
 
 export interface QueueSpec {
@@ -47,6 +65,12 @@ export interface QueueSpec {
   readonly isGone?: (key: string) => boolean;
   /** Groups keys whose requests may hang together, so that they hold up no others. Default: the namespace. */
   readonly laneOf?: (key: string) => string;
+  /** What wakes it: see `on`. */
+  readonly triggers?: readonly Trigger[];
+  /** Reconciles each key once in this period, until it is gone. Keys are spread evenly over it. */
+  readonly resyncMs?: number;
+  /** Has keys that are added in the background, as at the start, wait for their turn in `resyncMs`. */
+  readonly startsOnSchedule?: boolean;
   readonly reconcile: (key: string, pass: Pass) => Promise<Outcome> | Outcome;
 }
 
@@ -65,6 +89,7 @@ export interface ReconcilerContext extends ApiContext {
   readonly logger: Logger;
   readonly metrics: Metrics;
   readonly signal: AbortSignal;
+  readonly headStart: HeadStart;
 }
 
 /** Runs the reconciles of one queue, and deals with what each returns or throws. */
@@ -74,29 +99,40 @@ export class Reconciler implements Queue {
   /** When each running reconcile last called the API. */
   readonly #activeAt = new Map<string, number>();
   readonly #parked = new Set<string>();
-  readonly #decisions = new Decisions((key) => this.#isGone(key));
+  readonly #decisions = new Decisions(
+    (key) => this.workers.queue.dueInMs(key) === undefined && this.#isGone(key),
+  );
+  readonly #waits = new Waits();
+  readonly #schedule?: Schedule;
 
   constructor(
     readonly spec: QueueSpec,
     private readonly context: ReconcilerContext,
   ) {
-    const {
-      name,
-      workers: count = WORKERS,
-      laneOf = (key: string) => parseKey(key).namespace ?? key,
-    } = spec;
+    const { name, workers: count = WORKERS } = spec;
     this.workers = new Workers({
       ...context,
       name,
       count,
       isEager: spec.isEager,
-      laneOf,
-      work: (key, stall) => this.#work(key, stall),
+      laneOf: (key) => this.#laneOf(key),
+      work: (key, stall) => {
+        const work = this.#work(key, stall);
+        if (spec.isEager) context.headStart.giveTo(work);
+        return work;
+      },
     });
+    // Spread over the period, the reconciles of a dry run would never all be at rest.
+    if (spec.resyncMs && !context.dryRun) {
+      this.#schedule = new Schedule(spec.resyncMs, context.clock.monotonic());
+    }
   }
 
   add(key: string, background?: boolean): void {
-    this.workers.queue.add(key, background);
+    if (background && this.spec.startsOnSchedule && this.#schedule) {
+      const { origin } = this.#schedule;
+      this.addAfter(key, this.#schedule.nextAt(key, origin) - this.context.clock.monotonic());
+    } else this.workers.queue.add(key, background);
   }
 
   addAfter(key: string, delayMs: number): void {
@@ -127,12 +163,52 @@ export class Reconciler implements Queue {
     return [...this.#activeAt].flatMap(([key, at]) => (at <= since ? [key] : []));
   }
 
+  #laneOf(key: string): string {
+    try {
+      return this.spec.laneOf?.(key) ?? parseKey(key).namespace ?? key;
+    } catch (error) {
+      this.context.logger.warn(
+        { key, error: messageOf(error) },
+        'laneOf threw, so the key has a lane of its own',
+      );
+      return key;
+    }
+  }
+
   #isGone(key: string): boolean {
     const { for: view, isGone } = this.spec;
-    if (this.workers.queue.dueInMs(key) !== undefined) return false;
     if (isGone) return isGone(key);
-    const informer = view && this.context.informerFor(view);
-    return informer !== undefined && !informer.store.get(parseKey(key));
+    const { informersFor, cached } = this.context;
+    const at = parseKey(key);
+    return view !== undefined && informersFor(view, at).length > 0 && !cached(view, at);
+  }
+
+  #resync(key: string, startedAt: number): void {
+    const { resyncMs } = this.spec;
+    if (!resyncMs) return;
+    if (this.#isGone(key)) this.#schedule?.release(key);
+    else {
+      const dueAt = this.#schedule?.after(key, startedAt) ?? startedAt + resyncMs;
+      this.addAfter(key, dueAt - this.context.clock.monotonic());
+    }
+  }
+
+  /** The parts of a pass that put work off. `asked` collects the names given to `hasWaited`. */
+  #delays(key: string, asked: Set<string>): Omit<Pass, 'api' | 'now' | 'explain'> {
+    const { clock, dryRun, headStart } = this.context;
+    const requeueAfter = (delayMs: number): void => {
+      this.addAfter(key, delayMs);
+    };
+    const defer = (delayMs: number): boolean => {
+      const isDeferred = delayMs > 0 && !dryRun;
+      if (isDeferred) requeueAfter(delayMs);
+      return isDeferred;
+    };
+    const hasWaited = (name: string, durationMs: number): boolean => {
+      asked.add(name);
+      return !defer(durationMs - this.#waits.elapsedMs(key, name, clock.monotonic()));
+    };
+    return { requeueAfter, defer, hasWaited, yieldToEagerQueues: headStart.wait };
   }
 
   async #work(key: string, onStall: () => void): Promise<Finish> {
@@ -149,15 +225,24 @@ export class Reconciler implements Queue {
       if (notes.length < MOST_NOTES) notes.push(note);
     };
     let error: string | undefined;
-    this.#activeAt.set(key, clock.monotonic());
+    const startedAt = clock.monotonic();
+    const asked = new Set<string>();
+    this.#activeAt.set(key, startedAt);
     try {
-      const outcome = await this.spec.reconcile(key, { api, now, explain });
+      const outcome = await this.spec.reconcile(key, {
+        api,
+        now,
+        explain,
+        ...this.#delays(key, asked),
+      });
+      this.#waits.keepOnly(key, asked);
       this.#failures.delete(key);
       if (outcome?.requeueAfterMs !== undefined) this.addAfter(key, outcome.requeueAfterMs);
     } catch (thrown) {
       error = messageOf(thrown);
       this.#failed(key, thrown, journal.isStale(thrown));
     }
+    this.#resync(key, startedAt);
     const { parkedUntil } = await journal.close();
     const { writes, writeCount, mustRepeat } = journal;
     if (mustRepeat) this.add(key);

@@ -7,6 +7,9 @@ import { indexed, type Index, type IndexedView, type Lookup } from '../cache/cac
 import {
   byController,
   byLabel,
+  byLabelAnywhere,
+  onSelectorPaths,
+  selectorPaths,
   orphansByLabel,
   SelectorIndex,
   withLabels,
@@ -70,7 +73,7 @@ export function adoptable<T extends Labelled>(view: IndexedView<T>): Relation<Se
     parentsOf(object, parents, parentView) {
       if (controllerOf(object)) return controlled.parentsOf(object, parents, parentView);
       return namesOf(
-        adopters.selecting(parents, object).filter((parent) => selects(parent, object)),
+        adopters.selecting(parents, object).filter(({ spec }) => mayMatch(spec?.selector, object)),
       );
     },
   };
@@ -91,6 +94,51 @@ export function selected<Parent extends KubeObject, T extends Labelled>(
     },
     parentsOf: (object, parents) => namesOf(selectors.selecting(parents, object)),
   };
+}
+
+/**
+ * The objects that any of the parent's label selectors matches. They are sought in the parent's
+ * namespace, unless their kind has none or `acrossNamespaces` is set.
+ */
+export function matching<Parent extends KubeObject, T extends Labelled>(
+  view: IndexedView<T>,
+  selectorsOf: (parent: Parent) => readonly LabelSelector[],
+  { acrossNamespaces = false } = {},
+): Relation<Parent, T> {
+  const isAnywhere = acrossNamespaces || !view.namespaced;
+  const byLabels = isAnywhere ? byLabelAnywhere : byLabel;
+  const namespaceOf = ({ metadata }: KubeObject) => (isAnywhere ? undefined : metadata.namespace);
+  const bySelector: Index<Parent> = (parent) =>
+    selectorsOf(parent).flatMap(({ matchLabels }) =>
+      selectorPaths(namespaceOf(parent), matchLabels),
+    );
+  return {
+    view: indexed(view, byLabels),
+    parentIndexes: [bySelector],
+    of(parent, related) {
+      const found = selectorsOf(parent).flatMap((selector) =>
+        withLabels(related, namespaceOf(parent), selector.matchLabels, byLabels).filter(
+          ({ metadata }) => matchesSelector(selector, metadata.labels),
+        ),
+      );
+      return [...new Set(found)];
+    },
+    parentsOf: (object, parents) =>
+      namesOf(
+        onSelectorPaths(parents, bySelector, namespaceOf(object), object.metadata.labels).filter(
+          (parent) => selectorsOf(parent).some((selector) => mayMatch(selector, object)),
+        ),
+      ),
+  };
+}
+
+/** A selector that cannot be read fails its own parent's reconcile, and not the waking of others. */
+function mayMatch(selector: LabelSelector | undefined, { metadata }: Labelled): boolean {
+  try {
+    return matchesSelector(selector, metadata.labels);
+  } catch {
+    return true;
+  }
 }
 
 /** The objects that name the parent: `parentsOf` gives the keys (`keyOf`) of an object's parents. */

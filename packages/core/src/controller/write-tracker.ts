@@ -8,8 +8,9 @@ import type { Journal } from './journal.js';
 
 export interface TrackerContext {
   /** Reads as the informers do, to learn what came of a write. */
-  readonly lookout: Reader;
-  readonly informerFor: (view: View) => Informer | undefined;
+  readonly sharedReader: Reader;
+  /** The controller's informers that could hold an object of this kind and name. */
+  readonly informersFor: (view: View, at: ObjectName) => Informer[];
 }
 
 /** What a write is about: a name, and the version of the object that it was decided on, if any. */
@@ -40,10 +41,10 @@ export class WriteTracker {
     try {
       return await this.creating(view, at, send);
     } catch (error) {
-      const informer = this.context.informerFor(view);
-      if (refusedFor(error, 'AlreadyExists') && informer && !informer.store.get(at)) {
+      const settlings = refusedFor(error, 'AlreadyExists') ? this.#settlings(view, at) : [];
+      for (const settled of settlings.flatMap((settling) => settling.taken() ?? [])) {
         this.journal.markStale(error);
-        this.journal.parkUntil(informer.until(at, (cached) => cached !== undefined));
+        this.journal.parkUntil(settled);
       }
       throw error;
     }
@@ -75,8 +76,10 @@ export class WriteTracker {
 
   /** A live read, which the cache must then catch up with. */
   look<T extends KubeObject>(view: View<T>, at: ObjectName): Promise<T | undefined> {
-    const look = this.context.lookout.find(view, at);
-    this.journal.parkUntil(this.#settling(view, at)?.unknown(() => look));
+    const look = this.context.sharedReader.find(view, at);
+    for (const settling of this.#settlings(view, at)) {
+      this.journal.parkUntil(settling.unknown(() => look));
+    }
     return look;
   }
 
@@ -85,27 +88,30 @@ export class WriteTracker {
     send: () => Promise<R>,
     settle: (settling: Settling, result: R) => Promise<void>,
   ): Promise<R> {
-    const settling = this.#settling(view, at);
+    const settlings = this.#settlings(view, at);
+    const parkUntil = (settled: (settling: Settling) => Promise<void>): void => {
+      for (const settling of settlings) this.journal.parkUntil(settled(settling));
+    };
     try {
       const result = await send();
-      this.journal.parkUntil(settling && settle(settling, result));
+      parkUntil((settling) => settle(settling, result));
       return result;
     } catch (error) {
       if (isOutcomeUnknown(error)) {
         const metadataOnly = defineResource(view).select();
-        this.journal.parkUntil(
-          settling?.unknown(() => this.context.lookout.find(metadataOnly, at)),
+        parkUntil((settling) =>
+          settling.unknown(() => this.context.sharedReader.find(metadataOnly, at)),
         );
       } else if (known && (isConflictOn(error, at.name) || isAbsent(error, at.name))) {
         this.journal.markStale(error);
-        this.journal.parkUntil(settling?.outdated(known));
+        parkUntil((settling) => settling.outdated(known));
       }
       throw error;
     }
   }
 
-  #settling(view: View, at: ObjectName): Settling | undefined {
-    const informer = this.context.informerFor(view);
-    return informer && new Settling(informer, at);
+  #settlings(view: View, at: ObjectName): Settling[] {
+    const { informersFor, sharedReader } = this.context;
+    return informersFor(view, at).map((informer) => new Settling(informer, at, sharedReader));
   }
 }

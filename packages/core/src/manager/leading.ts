@@ -3,10 +3,11 @@ import { versionedId } from '../cache/informers.js';
 import { Reader } from '../client/reader.js';
 import { ControllerRun, type TermContext } from '../controller/controller-run.js';
 import type { Controller } from '../controller/controller.js';
+import { HeadStart } from '../controller/head-start.js';
 import type { Versions } from '../leader/lease-record.js';
 import type { Leadership } from '../leader/leadership.js';
 import { systemClock } from '../time/clock.js';
-import { childOf, finishesWithin, onAbort, pause } from '../time/signals.js';
+import { childOf, finishesWithin, onAbort, pause, untilAborted } from '../time/signals.js';
 import { readMaterial } from '../transport/cluster-config.js';
 import type { Connections } from './connections.js';
 import type { ManagerOptions } from './manager-options.js';
@@ -16,6 +17,7 @@ const HAND_OVER_PATIENCE_MS = 250;
 const DRAIN_MS = 20_000;
 const SETTLE_MS = 500;
 const SETTLE_POLL_MS = 10;
+const UNSERVED_POLL_MS = 100;
 
 export interface LeadingContext extends Pick<TermContext, 'informers' | 'logger' | 'metrics'> {
   readonly controllers: readonly Controller[];
@@ -27,6 +29,7 @@ export interface LeadingContext extends Pick<TermContext, 'informers' | 'logger'
 export class Leading {
   readonly runs: readonly ControllerRun[];
   readonly #life: AbortController;
+  #failure?: { readonly error: unknown };
   readonly #proofs = new WeakMap<Informer, Promise<void>>();
   readonly #proven = new WeakSet<Informer>();
 
@@ -45,7 +48,8 @@ export class Leading {
       ...context,
       signal,
       clock: options.clock ?? systemClock,
-      lookout: new Reader(connections.shared, { signal }),
+      headStart: new HeadStart(),
+      sharedReader: new Reader(connections.shared, { signal }),
       prove: (informer) => this.#prove(informer),
       policy: {
         fence: leadership?.fence,
@@ -64,14 +68,19 @@ export class Leading {
     return this.#life.signal;
   }
 
-  /** Starts each controller as soon as its own caches allow. Resolves to false if the term ends first. */
+  /**
+   * Starts each controller as soon as its own caches allow. It does not wait for one whose kind is
+   * not served, and resolves to false if the term ends first.
+   */
   async start(): Promise<boolean> {
-    try {
-      await Promise.all(this.runs.map((run) => run.start()));
-    } catch (error) {
-      if (!this.signal.aborted) throw error;
-    }
+    await Promise.all(this.runs.map((run) => this.#start(run)));
     return !this.signal.aborted;
+  }
+
+  /** Resolves at the end of the term, and rejects if a controller that could not start ended it. */
+  async ended(): Promise<void> {
+    await untilAborted(this.signal);
+    if (this.#failure) throw this.#failure.error;
   }
 
   /** Stops the controllers, and frees the Lease if all their writes have been answered. */
@@ -93,6 +102,30 @@ export class Leading {
     else leadership.end('writes were still in flight');
   }
 
+  async #start(run: ControllerRun): Promise<void> {
+    const starting = childOf(this.signal);
+    void run
+      .start()
+      .catch((error: unknown) => {
+        if (!this.signal.aborted) this.#failure = { error };
+        this.#life.abort(error);
+      })
+      .finally(() => {
+        starting.abort();
+      });
+    while (!starting.signal.aborted && run.unserved.length === 0) {
+      await pause(systemClock, UNSERVED_POLL_MS, starting.signal);
+    }
+    if (starting.signal.aborted) return;
+    this.context.logger.warn(
+      {
+        controller: run.controller.name,
+        kinds: run.unserved.map(({ apiVersion, kind }) => `${apiVersion} ${kind}`).join(),
+      },
+      'The server does not serve a kind, so its controller waits: install the CRD or enable the API',
+    );
+  }
+
   #prove(informer: Informer): Promise<void> {
     let proof = this.#proofs.get(informer);
     if (!proof) {
@@ -108,11 +141,13 @@ export class Leading {
   async #versions(): Promise<Versions> {
     const informers = this.context.informers.standing.filter((one) => this.#proven.has(one));
     const endsAt = performance.now() + SETTLE_MS;
-    while (informers.some(({ landmark }) => !landmark) && performance.now() < endsAt) {
+    while (informers.some(({ settledVersion }) => !settledVersion) && performance.now() < endsAt) {
       await pause(systemClock, SETTLE_POLL_MS);
     }
     return new Map(
-      informers.flatMap(({ view, landmark }) => (landmark ? [[versionedId(view), landmark]] : [])),
+      informers.flatMap(({ view, settledVersion }) =>
+        settledVersion ? [[versionedId(view), settledVersion]] : [],
+      ),
     );
   }
 }

@@ -1,6 +1,5 @@
 import type { ObjectName } from '../api/model.js';
 import type { View } from '../api/resource.js';
-import type { Informer } from '../cache/informer.js';
 import { Informers } from '../cache/informers.js';
 import type { Controller } from '../controller/controller.js';
 import type { DebugPage, Explanation, Problem } from '../controller/explanation.js';
@@ -8,9 +7,10 @@ import type { Leadership } from '../leader/leadership.js';
 import { createLogger, type Logger } from '../telemetry/logger.js';
 import { messageOf } from '../telemetry/message-of.js';
 import { Metrics } from '../telemetry/metrics.js';
-import { childOf, untilAborted } from '../time/signals.js';
+import { childOf } from '../time/signals.js';
 import { ConfigError } from '../transport/errors.js';
 import { loadKubeconfig } from '../transport/kubeconfig.js';
+import { problemsOf, warnOfWholeViews } from './cache-problems.js';
 import { Campaign } from './campaign.js';
 import { Connections } from './connections.js';
 import { Leading, type LeadingContext } from './leading.js';
@@ -21,7 +21,7 @@ export interface ManagerStatus {
   readonly role: 'connecting' | 'standby' | 'leader' | 'stopped';
   /** Who leads, on a standby. */
   readonly holder?: string;
-  /** Whether every cache that controllers declared has been filled. */
+  /** Whether every cache that controllers declared has been filled, apart from kinds that are not served. */
   readonly isWarm: boolean;
   /** Whether every controller has started and has nothing to do, delayed keys aside. */
   readonly isIdle: boolean;
@@ -30,7 +30,7 @@ export interface ManagerStatus {
 
 /** Runs controllers on shared caches, as leader or warm standby, and answers questions about them. */
 export class Manager {
-  /** Resolves when every controller first runs. If `run` ends before that, it rejects. */
+  /** Resolves when every controller first runs, or waits for a kind that is not served. If `run` ends before that, it rejects. */
   readonly started: Promise<void>;
   readonly #controllers: readonly Controller[];
   readonly #options: ManagerOptions;
@@ -78,7 +78,8 @@ export class Manager {
     return {
       role: this.#role,
       holder: campaign?.holder,
-      isWarm: informers?.standing.every(({ cursor }) => cursor !== '') ?? false,
+      isWarm:
+        informers?.standing.every(({ cursor, isUnserved }) => cursor !== '' || isUnserved) ?? false,
       isIdle: this.#leading?.runs.every((run) => run.isIdle) ?? false,
       problems: this.#problems(),
     };
@@ -119,8 +120,16 @@ export class Manager {
   ): Promise<void> {
     const [options, logger, controllers] = [this.#options, this.#logger, this.#controllers];
     const election = options.dryRun ? undefined : options.leaderElection;
-    const views = controllers.flatMap(({ watches }) => Object.values(watches));
-    const informers = new Informers(views, { ...options, rest: connections.shared, logger });
+    const watchers = controllers.flatMap(({ name, watches }) =>
+      Object.values(watches).map((view) => ({ controller: name, view })),
+    );
+    const informers = new Informers(watchers, {
+      ...options,
+      rest: connections.shared,
+      logger,
+      metrics: this.#metrics,
+    });
+    warnOfWholeViews(watchers, logger);
     const reachability = new Reachability(connections.shared, logger);
     const campaign = election && new Campaign(election, connections, logger);
     const context = {
@@ -173,7 +182,7 @@ export class Manager {
         );
         this.#settleStarted?.resolve();
       }
-      await untilAborted(leading.signal);
+      await leading.ended();
       if (!stop.aborted)
         this.#logger.warn({ reason: messageOf(leading.signal.reason) }, 'No longer the leader');
     } finally {
@@ -196,28 +205,19 @@ export class Manager {
 
   #problems(): Problem[] {
     const { informers, reachability, campaign } = this.#parts ?? {};
-    const outside = [
+    const outside: Problem[] = [
       { source: 'apiserver', message: reachability?.failure },
       { source: 'leader-election', message: campaign?.failure },
-      ...(informers?.all ?? []).map((informer) => ({
-        source: informer.view.id,
-        message: troubleOf(informer),
-      })),
     ].flatMap(({ source, message }) => (message ? [{ source, message, restartHelps: false }] : []));
+    outside.push(...(informers?.all ?? []).flatMap(problemsOf));
+    const isHindered = outside.some(({ isContained }) => !isContained);
     const inside = this.#leading?.runs.flatMap((run) => run.problems()) ?? [];
     // A reconcile that waits on a cache which cannot be filled would wait again after a restart.
     return [
       ...outside,
-      ...inside.map((one) => ({ ...one, restartHelps: one.restartHelps && outside.length === 0 })),
+      ...inside.map((one) => ({ ...one, restartHelps: one.restartHelps && !isHindered })),
     ];
   }
-}
-
-function troubleOf({ failure, isStale }: Informer): string | undefined {
-  if (failure) return `cannot list or watch: ${failure}`;
-  return isStale
-    ? 'the watch is stale: it has not shown a change that is known to have been made'
-    : undefined;
 }
 
 /** Runs controllers until `signal` aborts. */

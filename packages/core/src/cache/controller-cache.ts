@@ -1,0 +1,100 @@
+import type { KubeObject, ObjectName } from '../api/model.js';
+import { agree } from '../api/shape.js';
+import { abortable, onAbort } from '../time/signals.js';
+import type { Cache, Index, IndexedView, Listener } from './cache.js';
+import type { Informer } from './informer.js';
+import type { Projector } from './projector.js';
+import { withoutVersion } from './subscribers.js';
+
+/** What one controller sees of a shared informer, until `signal` aborts. */
+export class ControllerCache<T extends KubeObject> implements Cache<T> {
+  readonly synced: Promise<void>;
+  readonly #projector: Projector<T>;
+  #isSynced = false;
+
+  constructor(
+    private readonly controller: string,
+    private readonly informer: Informer<T>,
+    private readonly view: IndexedView<T>,
+    private readonly signal: AbortSignal,
+    proven: Promise<void>,
+  ) {
+    this.#projector = informer.projectorFor(controller, view.shape);
+    this.synced = proven.then(async () => {
+      // An informer that was already running lacks the indexes of a view that came later.
+      for (const index of view.indexes ?? []) {
+        await informer.store.build(this.#projector.index(index as Index<T>));
+      }
+      this.#isSynced = true;
+    });
+  }
+
+  get isSynced(): boolean {
+    return this.#isSynced;
+  }
+
+  get failure(): string | undefined {
+    return this.informer.failure;
+  }
+
+  get size(): number {
+    return this.informer.store.size;
+  }
+
+  get(at: ObjectName): T | undefined {
+    const stored = this.informer.store.get(at);
+    return stored && this.#projector.read(stored);
+  }
+
+  list(namespace?: string): T[] {
+    return this.informer.store.list(namespace).map(this.#projector.read);
+  }
+
+  by(index: Index<T>, value: string): T[] {
+    return this.informer.store.by(this.#projector.index(index), value).map(this.#projector.read);
+  }
+
+  count(index: Index<T>, value: string): number {
+    return this.informer.store.count(this.#projector.index(index), value);
+  }
+
+  onChange(listener: Listener<T>): void {
+    void this.#subscribe(listener, []);
+  }
+
+  follow(listener: Listener<T>): Promise<void> {
+    return this.#subscribe(listener, this.informer.store);
+  }
+
+  refresh(): Promise<void> {
+    return abortable(this.informer.refresh(), this.signal);
+  }
+
+  reach(resourceVersion: string, patienceMs?: number): Promise<void> {
+    return abortable(this.informer.reach(resourceVersion, patienceMs), this.signal);
+  }
+
+  #subscribe(listener: Listener<T>, present: Iterable<T>): Promise<void> {
+    const { callbackErrors: errors, subscribers } = this.informer;
+    const { read } = this.#projector;
+    const content = withoutVersion(this.view.shape);
+    const callback = { controller: this.controller, kind: 'listener' } as const;
+    onAbort(this.signal, () => {
+      errors.retire(callback);
+    });
+    const guarded: Listener<T> = (stored, storedBefore) => {
+      const current = stored && read(stored);
+      const previous = storedBefore && read(storedBefore);
+      // A field that is kept only beside another may be there for another controller's sake.
+      if (current !== stored && previous && agree(content, current, previous)) return;
+      const object = (current ?? previous) as T;
+      try {
+        listener(current, previous);
+        errors.passed(callback, object);
+      } catch (error) {
+        errors.threw(callback, object, error);
+      }
+    };
+    return subscribers.add(this.view.shape, guarded, this.signal, present);
+  }
+}

@@ -1,0 +1,90 @@
+import type { KubeObject } from '../api/model.js';
+import { restriction } from '../api/restriction.js';
+import { covers, EVERYTHING, project, type Shape } from '../api/shape.js';
+import { deepFreeze, forEachContainer } from '../api/values.js';
+import { parseJson, stringifyJson } from '../codec/json.js';
+import type { Index } from './cache.js';
+import type { CallbackErrors } from './callback-errors.js';
+
+const NOWHERE: readonly string[] = [];
+
+/** An index of core's, which cannot throw. Views that have the fields which it `reads` share one copy of it. */
+export type SharedIndex<T> = Index<T> & { readonly reads: Shape };
+
+export interface ProjectorOptions {
+  readonly controller: string;
+  /** What the informer keeps. */
+  readonly held: Shape;
+  /** What the controller selected. */
+  readonly wanted: Shape;
+  readonly errors: CallbackErrors;
+  readonly freeze?: boolean;
+}
+
+/** Shows one controller the objects of a shared informer as they would be if it ran alone. */
+export class Projector<T extends KubeObject> {
+  /** Absent when the informer holds just what the controller selected. */
+  readonly #restrict?: (stored: T) => T;
+  /** Whoever still holds a copy reads the same one again. The others cost no memory. */
+  readonly #copies = new WeakMap<T, WeakRef<T>>();
+  readonly #indexes = new WeakMap<Index<T>, Index<T>>();
+
+  constructor(private readonly options: ProjectorOptions) {
+    const { held, wanted } = options;
+    if (covers(wanted, held)) return;
+    const restrict = restriction(held, wanted, held.fields ? undefined : asSelected);
+    this.#restrict = restrict as (stored: T) => T;
+  }
+
+  readonly read = (stored: T): T => {
+    if (!this.#restrict) return stored;
+    let copy = this.#copies.get(stored)?.deref();
+    if (copy) return copy;
+    this.#copies.set(stored, new WeakRef((copy = this.#restrict(stored))));
+    if (this.options.freeze) deepFreeze(copy);
+    return copy;
+  };
+
+  /** The function that the store files by. An object that `index` throws on is filed nowhere. */
+  index(index: Index<T>): Index<T> {
+    let known = this.#indexes.get(index);
+    if (!known) {
+      const { reads } = index as Partial<SharedIndex<T>>;
+      known = reads && covers(this.options.wanted, reads) ? index : this.#guarded(index);
+      this.#indexes.set(index, known);
+    }
+    return known;
+  }
+
+  #guarded(index: Index<T>): Index<T> {
+    const { controller, errors } = this.options;
+    const callback = { controller, kind: 'index' } as const;
+    return (stored) => {
+      try {
+        const values = index(this.#restrict?.(stored) ?? stored);
+        if (!isList(values)) throw new TypeError('an index must return a list of strings');
+        errors.passed(callback, stored);
+        return values;
+      } catch (error) {
+        errors.threw(callback, stored, error);
+        return NOWHERE;
+      }
+    };
+  }
+}
+
+function isList(value: unknown): boolean {
+  return Array.isArray(value);
+}
+
+/** A whole object keeps the nulls and exact integers that a PUT needs, and a projection has neither. */
+function asSelected(value: unknown): unknown {
+  if (typeof value !== 'object') return typeof value === 'bigint' ? Number(value) : value;
+  const odd: unknown[] = [];
+  forEachContainer(value, (container) => {
+    for (const key in container) {
+      if (container[key] === null || typeof container[key] === 'bigint') odd.push(key);
+    }
+  });
+  return odd.length > 0 ? project(EVERYTHING, parseJson(stringifyJson(value))) : value;
+}

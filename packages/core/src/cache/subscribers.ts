@@ -1,0 +1,85 @@
+import type { KubeObject } from '../api/model.js';
+import { agree, type Shape } from '../api/shape.js';
+import { onAbort } from '../time/signals.js';
+import { forEachSliced } from '../time/time-slice.js';
+import type { Listener } from './cache.js';
+
+interface Subscriber<T> {
+  readonly shape: Shape;
+  readonly listener: Listener<T>;
+  readonly signal: AbortSignal;
+  /** The objects that were there when it subscribed, and that it has not yet heard of. */
+  readonly unannounced: Set<T>;
+}
+
+/** The listeners of one informer, each of which hears only of the fields that it selected. */
+export class Subscribers<T extends KubeObject> {
+  #all: readonly Subscriber<T>[] = [];
+
+  get isEmpty(): boolean {
+    return this.#all.length === 0;
+  }
+
+  /** Adds a listener, which must not throw, until `signal` aborts. Resolves when it has heard of everything in `present`. */
+  async add(
+    shape: Shape,
+    listener: Listener<T>,
+    signal: AbortSignal,
+    present: Iterable<T>,
+  ): Promise<void> {
+    const subscriber = {
+      shape: withoutVersion(shape),
+      listener,
+      signal,
+      unannounced: new Set(present),
+    };
+    this.#all = [...this.#all, subscriber];
+    onAbort(signal, () => (this.#all = this.#all.filter((other) => other !== subscriber)));
+    await forEachSliced(subscriber.unannounced, (object) => {
+      subscriber.unannounced.delete(object);
+      this.#call(subscriber, object, undefined);
+    });
+  }
+
+  /**
+   * Tells those who are subscribers now; later ones find the change in the store. `isNews` is false when
+   * only the version has changed.
+   */
+  notifier(): (current: T | undefined, previous: T | undefined, isNews?: boolean) => void {
+    const subscribers = this.#all;
+    return (current, previous, isNews = true) => {
+      for (const subscriber of subscribers) {
+        if (isNews || subscriber.unannounced.size > 0) this.#notify(subscriber, current, previous);
+      }
+    };
+  }
+
+  #notify(subscriber: Subscriber<T>, current: T | undefined, stored: T | undefined): void {
+    const previous = stored && subscriber.unannounced.delete(stored) ? undefined : stored;
+    if (!current || !previous) {
+      if (current ?? previous) this.#call(subscriber, current, previous);
+    } else if (current.metadata.uid !== previous.metadata.uid) {
+      this.#call(subscriber, undefined, previous);
+      this.#call(subscriber, current, undefined);
+    } else if (!agree(subscriber.shape, current, previous)) {
+      this.#call(subscriber, current, previous);
+    }
+  }
+
+  #call(
+    { listener, signal }: Subscriber<T>,
+    current: T | undefined,
+    previous: T | undefined,
+  ): void {
+    if (!signal.aborted) listener(current, previous);
+  }
+}
+
+/** A projection's version alone is no news. A whole object's is, since the next PUT needs it. */
+export function withoutVersion(shape: Shape): Shape {
+  const metadata = shape.fields?.get('metadata');
+  if (!shape.fields || !metadata) return shape;
+  const fields = new Map(metadata.fields);
+  const kept = fields.delete('resourceVersion') ? { fields } : metadata;
+  return { fields: new Map(shape.fields).set('metadata', kept) };
+}
