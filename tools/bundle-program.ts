@@ -7,11 +7,15 @@ import { licencesOf } from './licences.js';
 export const APP = fileURLToPath(new URL('../apps/kube-controller-manager/', import.meta.url));
 
 /** Replaces the folder `outdir` with a bundle of the manager and its dependencies. */
-export async function bundleProgram(outdir: string, plugins: Plugin[] = []): Promise<void> {
+export async function bundleProgram(
+  outdir: string,
+  plugins: Plugin[] = [],
+  entry = 'src/main.ts',
+): Promise<void> {
   await rm(outdir, { recursive: true, force: true });
   const { metafile } = await build({
     absWorkingDir: APP,
-    entryPoints: ['src/main.ts'],
+    entryPoints: { main: entry },
     outdir,
     plugins,
     bundle: true,

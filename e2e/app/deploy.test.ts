@@ -5,13 +5,12 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
 import { Leases } from '@kcm/core';
 import { eventually, startCluster } from '@kcm/envtest';
-import { controllers } from '@kcm/kube-controller-manager';
+import { BESIDE_GO, controllers } from '@kcm/kube-controller-manager';
 import { buildImage, DEPLOY } from './dockerfile.fixture.js';
 import { fetchFrom, freePort, launch, loginIn } from './program.fixture.js';
 import { dismantle, populate } from './scenery.fixture.js';
 
 const NAME = 'kube-controller-manager-ts';
-const ALL = controllers.map(({ name }) => name);
 let cluster, image, pod;
 
 const installed = async (kind) =>
@@ -43,12 +42,14 @@ beforeAll(async () => {
 });
 afterAll(() => cluster?.stop());
 
-it('installs two locked-down replicas of every controller, which a disruption budget covers', async () => {
+it('installs two locked-down replicas of the twelve controllers, which a disruption budget covers', async () => {
   const { replicas, template } = (await installed('statefulset')).spec;
   const [{ args, securityContext }] = pod.containers;
   expect(replicas).toBe(2);
   expect(securityContext.readOnlyRootFilesystem).toBe(true);
-  expect(args.flatMap((arg) => /^--controllers=(.*)/.exec(arg)?.[1].split(',') ?? [])).toEqual(ALL);
+  expect(args.flatMap((arg) => /^--controllers=(.*)/.exec(arg)?.[1].split(',') ?? [])).toEqual(
+    BESIDE_GO,
+  );
   expect((await installed('pdb')).spec).toMatchObject({
     maxUnavailable: 1,
     selector: { matchLabels: template.metadata.labels },
@@ -156,7 +157,7 @@ it("runs that image as the pod would, with the pod's token alone, and nothing is
 });
 
 it('does the same under the built-in roles, each controller as its own account', async () => {
-  const manager = launch(cluster, { controllers: ['*'], flags: ['--leader-elect'] });
+  const manager = launch(cluster, { controllers: BESIDE_GO, flags: ['--leader-elect'] });
   await dismantle(cluster, await populate(cluster));
   expect(await manager.stop()).toBe(0);
   expect(refusals()).toEqual([]);
@@ -165,7 +166,9 @@ it('does the same under the built-in roles, each controller as its own account',
       user.replace('system:serviceaccount:kube-system:', ''),
     ),
   );
-  const idle = controllers.filter(({ serviceAccount }) => !users.has(serviceAccount));
+  const idle = controllers.filter(
+    ({ name, serviceAccount }) => BESIDE_GO.includes(name) && !users.has(serviceAccount),
+  );
   expect(idle.map(({ name }) => name)).toEqual(['pod-garbage-collector-controller']);
 });
 

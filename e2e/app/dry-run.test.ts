@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
 import { Pods } from '@kcm/core';
 import { startCluster } from '@kcm/envtest';
-import { controllers } from '@kcm/kube-controller-manager';
+import { BESIDE_GO } from '@kcm/kube-controller-manager';
 import { isWrite, launch, runProgram, workload } from './program.fixture.js';
 import { populate } from './scenery.fixture.js';
 
@@ -16,15 +16,22 @@ beforeAll(async () => {
   auditor = await cluster.user('auditor', ['system:masters']);
   go = launch(cluster, {
     implementation: 'go',
-    controllers: controllers.map(({ name }) => name),
+    controllers: BESIDE_GO,
     flags: ['--leader-elect'],
   });
   namespace = await populate(cluster);
 });
 afterAll(() => cluster?.stop());
 
-const check = (...flags) =>
-  runProgram(`--kubeconfig=${auditor.kubeconfig}`, '--dry-run', '--once', ...flags);
+const checkOnly = (controllers, ...flags) =>
+  runProgram(
+    `--kubeconfig=${auditor.kubeconfig}`,
+    `--controllers=${controllers.join()}`,
+    '--dry-run',
+    '--once',
+    ...flags,
+  );
+const check = (...flags) => checkOnly(BESIDE_GO, ...flags);
 
 it('finds no change on a cluster that Go has settled and still leads', async () => {
   const { status, stdout } = await check();
@@ -89,9 +96,9 @@ it('keeps reporting without --once, until it is stopped', async () => {
 
 it('exits 1 and says why when it cannot see everything', async () => {
   const blind = await cluster.user('blind');
-  const { status, stdout } = await check(
+  const { status, stdout } = await checkOnly(
+    ['replicaset'],
     `--kubeconfig=${blind.kubeconfig}`,
-    '--controllers=replicaset',
     '--once-timeout=5s',
   );
   expect(stdout).toMatch(

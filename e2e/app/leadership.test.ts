@@ -1,13 +1,15 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, it } from '@jest/globals';
+import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { Leases, Pods, ReplicaSets } from '@kcm/core';
 import { consistently, eventually, startCluster } from '@kcm/envtest';
+import { bundleOwnList } from './own-list-bundle.fixture.js';
 import { isWrite, launch, launchServing, loginIn, workload } from './program.fixture.js';
 
-let cluster;
+let cluster, lacking;
 beforeAll(async () => {
   cluster = await startCluster();
+  lacking = await bundleOwnList(cluster);
 });
 afterAll(() => cluster?.stop());
 
@@ -91,10 +93,16 @@ it('writes nothing when it wakes from a freeze to find another leader, and stand
   expect([await frozen.stop(), await next.stop()]).toEqual([0, 0]);
 });
 
-it("with '*' refuses to queue behind Go, with a list stands by, and with '*' warns once of what nobody runs", async () => {
+it("while it lacks a controller, with '*' refuses to queue behind Go, with a list stands by, and with '*' warns once of what nobody runs", async () => {
   const go = candidate(BRIEF, { implementation: 'go', controllers: ['job'] });
   await go.says('successfully acquired lease');
-  const [star, listed] = [candidate([], { controllers: ['*'] }), candidate([])];
+  const nodeArguments = lacking(
+    'job-controller',
+    'cronjob-controller',
+    'ttl-controller',
+    'bootstrap-signer-controller',
+  );
+  const [star, listed] = [candidate([], { controllers: ['*'], nodeArguments }), candidate([])];
   expect(await star.exited).toBe(1);
   expect(star.output()).toMatch(
     /kube-controller-manager: another program \(.*\) holds the Lease .*--controllers.*\n$/,
@@ -105,12 +113,105 @@ it("with '*' refuses to queue behind Go, with a list stands by, and with '*' war
   expect(await listed.stop()).toBe(0);
   expect(listed.output()).not.toContain('nobody runs');
 
-  const alone = candidate([], { controllers: ['*', 'bootstrapsigner'] });
+  const alone = candidate([], { controllers: ['*', 'bootstrapsigner'], nodeArguments });
   await alone.says('Controllers started');
   expect(await alone.stop()).toBe(0);
   expect(
     alone.output().match(/WARN.*nobody runs.*,job-controller,.*bootstrap-signer/g),
   ).toHaveLength(1);
+});
+
+describe("'*', with every default controller", () => {
+  const OFF_LEASE = ['--leader-elect=false'];
+  const WARNING = /WARN.*Go may be running.*name it in --controllers.*job-controller/g;
+  const star = (flags, options = {}) =>
+    candidate(flags, { controllers: ['*'], nodeArguments: lacking(), ...options });
+  /** Which stand-ins it ran, and how often it warned. */
+  async function outcomeOf(manager) {
+    await manager.says('Controllers started');
+    expect(await manager.stop()).toBe(0);
+    const ran = ['job', 'ttl', 'token-cleaner'].filter((name) =>
+      manager.output().split('\n').includes(`${name}-controller runs`),
+    );
+    return { ran, warnings: manager.output().match(WARNING)?.length ?? 0 };
+  }
+  const ALL = { ran: ['job', 'ttl'], warnings: 0 };
+  const TWELVE = { ran: [], warnings: 1 };
+  let go;
+
+  it("is all of them off Go's Lease if there is no such Lease", async () => {
+    await cluster.kubectl(
+      'delete',
+      'lease',
+      '-n',
+      LEASE.namespace,
+      LEASE.name,
+      '--ignore-not-found',
+    );
+    expect(await outcomeOf(star(OFF_LEASE))).toEqual(ALL);
+  });
+
+  it('is the twelve beside a live Go, except for those that are named and in a dry run', async () => {
+    go = candidate(BRIEF, { implementation: 'go', controllers: ['job'] });
+    await go.says('successfully acquired lease');
+    const managers = [
+      star(['--leader-elect-resource-name=ours'], {
+        controllers: ['*', 'bootstrapsigner', 'tokencleaner'],
+        kubeconfig: cluster.kubeconfig,
+      }),
+      star(OFF_LEASE, { controllers: ['*', 'ttl'] }),
+      star([...OFF_LEASE, '--dry-run']),
+    ];
+    expect(await Promise.all(managers.map(outcomeOf))).toEqual([
+      TWELVE,
+      { ran: ['ttl'], warnings: 1 },
+      ALL,
+    ]);
+  });
+
+  it("queues on Go's Lease, and is all of them once Go has gone", async () => {
+    const manager = star(BRIEF);
+    await manager.says('Standing by');
+    const renewed = async () => (await cluster.client.get(Leases, LEASE)).spec.renewTime;
+    for (let renewals = 0; renewals < 3; renewals++) {
+      const before = await renewed();
+      await eventually(async () => (await renewed()) !== before);
+    }
+    await go.stop('SIGKILL');
+    expect(await outcomeOf(manager)).toEqual(ALL);
+  });
+
+  it('is all of them off the Lease after this program released it, but the twelve if it may not look', async () => {
+    const proxy = await cluster.proxy();
+    proxy.inject({ resource: 'leases' }, { type: 'refuse', code: 403 });
+    const managers = [star(OFF_LEASE), star(OFF_LEASE, { kubeconfig: proxy.kubeconfig })];
+    expect(await Promise.all(managers.map(outcomeOf))).toEqual([ALL, TWELVE]);
+  });
+
+  it("waits for the apiserver, live but not ready, and is the twelve although Go's hold has expired", async () => {
+    const spec = { holderIdentity: 'go', renewTime: '2020-01-01T00:00:00.000000Z' };
+    await cluster.kubectl(
+      'patch',
+      'lease',
+      '-n',
+      LEASE.namespace,
+      LEASE.name,
+      '-p',
+      JSON.stringify({ spec }),
+    );
+    const proxy = await cluster.proxy();
+    const mend = proxy.inject({}, { type: 'refuse', code: 503 });
+    const options = { controllers: ['*'], nodeArguments: lacking(), kubeconfig: proxy.kubeconfig };
+    const [patient, stopped] = [await launchServing(cluster, options), launch(cluster, options)];
+    await Promise.all([patient, stopped].map(({ says }) => says('Waiting for the apiserver')));
+    expect(await stopped.stop()).toBe(0);
+    expect(await patient.get('/livez')).toMatchObject({ code: 200 });
+    expect((await patient.get('/readyz')).body).toContain('[-]apiserver');
+    mend();
+    await eventually(async () => expect(await patient.get('/readyz')).toMatchObject({ code: 200 }));
+    expect((await patient.get('/readyz?verbose')).body).not.toContain('job-controller');
+    expect(await outcomeOf(patient)).toEqual(TWELVE);
+  });
 });
 
 it('ends with one line when its credential is refused', async () => {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { Deployments } from '@kcm/core';
 import { eventually, startCluster } from '@kcm/envtest';
-import { controllers } from '@kcm/kube-controller-manager';
+import { BESIDE_GO } from '@kcm/kube-controller-manager';
 import {
   execute,
   launch,
@@ -14,7 +14,6 @@ import {
   workload,
 } from './program.fixture.js';
 
-const ALL = controllers.map(({ name }) => name);
 const logins = { anonymous: {}, 'a bad token': { token: 'hunter2' } };
 let cluster, ours, go, reader, stranger, namespace, release;
 
@@ -53,7 +52,7 @@ beforeAll(async () => {
     `--cert-dir=${join(cluster.directory, 'ours')}`,
   ];
   ours = await launchServing(cluster, {
-    controllers: ALL,
+    controllers: BESIDE_GO,
     flags: [...flags, '--cluster-name=a', '--cluster-signing-key-file=b'],
   });
   await ours.says('Controllers started');

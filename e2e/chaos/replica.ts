@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline';
 import type { Cluster, FaultProxy } from '@kcm/envtest';
+import { BESIDE_GO } from '@kcm/kube-controller-manager';
 import { startManager, type ManagerProcess } from '../harness/manager-process.js';
 import { MANAGER_FLAGS } from './stage.js';
 import type { Timeline } from './timeline.js';
@@ -30,7 +31,7 @@ export class Replica {
   start(): void {
     const { cluster, timeline, program } = this.context;
     const started = (this.#process = startManager(cluster, {
-      controllers: ['*'],
+      controllers: BESIDE_GO,
       kubeconfig: this.proxy.kubeconfig,
       flags: [...MANAGER_FLAGS, ...LEASE_FLAGS],
       nodeArguments: [program],

@@ -1,6 +1,7 @@
 // `npm run soak`: churns under one manager, and fails unless its heap, sockets and timers stay flat.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from '@kcm/envtest';
+import { BESIDE_GO } from '@kcm/kube-controller-manager';
 import { PROGRAM, startManager, type ManagerProcess } from '../harness/manager-process.js';
 import { readArguments } from './arguments.js';
 import { growthIn, type Sample } from './growth.js';
@@ -22,7 +23,7 @@ const cluster = await startStage();
 try {
   const { workload } = await populate(cluster, seed);
   const manager = startManager(cluster, {
-    controllers: ['*'],
+    controllers: BESIDE_GO,
     flags: MANAGER_FLAGS,
     nodeArguments: ['--no-warnings', `--import=${PROBE}`, PROGRAM],
   });

@@ -1,11 +1,12 @@
 import { Pods } from '@kcm/core';
 import { eventually, type Cluster } from '@kcm/envtest';
+import { BESIDE_GO } from '@kcm/kube-controller-manager';
 import { deploymentOf } from '../chaos/manifests.js';
 import { startManager, type ManagerProcessOptions } from '../harness/manager-process.js';
 
-/** Starts the built program with every controller, for as long as the cluster lasts. */
+/** Starts the built program with the twelve controllers that run beside Go, for as long as the cluster lasts. */
 export function runProgram(cluster: Cluster, options: Partial<ManagerProcessOptions> = {}) {
-  const manager = startManager(cluster, { controllers: ['*'], ...options });
+  const manager = startManager(cluster, { controllers: BESIDE_GO, ...options });
   cluster.defer(() => manager.stop('SIGKILL'));
   return manager;
 }

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { conditionOf, Leases } from '@kcm/core';
 import { simulateMetrics, simulateStorage, startCluster } from '@kcm/envtest';
-import { controllers } from '@kcm/kube-controller-manager';
+import { BESIDE_GO } from '@kcm/kube-controller-manager';
 import { isWrite, launch, runProgram } from '../app/program.fixture.js';
 import { autoscale, settleAutoscalers } from './autoscalers.fixture.js';
 import { settleDeployments } from './deployments.fixture.js';
@@ -43,9 +43,8 @@ beforeAll(async () => {
 afterAll(() => cluster?.stop());
 
 function candidate(implementation) {
-  const names = controllers.map(({ name }) => name);
   const flags = [...SETTINGS, ...ELECTION];
-  return { implementation, ...launch(cluster, { implementation, controllers: names, flags }) };
+  return { implementation, ...launch(cluster, { implementation, controllers: BESIDE_GO, flags }) };
 }
 
 async function handOverTo(successor) {

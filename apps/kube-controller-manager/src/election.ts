@@ -2,6 +2,15 @@ import { ConfigError, type Logger, type ManagerOptions } from '@kcm/core';
 import { electionFlags } from './flags/program-flags.js';
 import type { Settings } from './flags/settings.js';
 
+export const GOS_LEASE = {
+  namespace: electionFlags.namespace.default,
+  name: electionFlags.name.default,
+};
+
+export function isOnGosLease({ isOn, namespace, name }: Settings['election']): boolean {
+  return isOn && namespace === GOS_LEASE.namespace && name === GOS_LEASE.name;
+}
+
 /** The election, with the guards that keep `*` from silently stopping the controllers that we lack. */
 export function electionFor(
   { election, isStarIncomplete, missing }: Settings,
@@ -9,9 +18,7 @@ export function electionFor(
 ): ManagerOptions['leaderElection'] {
   if (!election.isOn) return undefined;
   const { name, namespace } = election;
-  const isGos =
-    name === electionFlags.name.default && namespace === electionFlags.namespace.default;
-  let mustWarn = isGos && missing.length > 0;
+  let mustWarn = isOnGosLease(election) && missing.length > 0;
   return {
     ...election,
     onForeignHolder(holder) {

@@ -1,5 +1,5 @@
-import { ConfigError, printable } from '@kcm/core';
-import { controllers } from '@kcm/controllers';
+import { ConfigError, printable, type Controller } from '@kcm/core';
+import { controllers as all } from '@kcm/controllers';
 import { programHelp } from './flags/help.js';
 import { help, version } from './flags/program-flags.js';
 import { parseFlags, readSettings } from './flags/settings.js';
@@ -9,7 +9,7 @@ import { KUBERNETES, VERSION } from './version.js';
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM'];
 
 /** Runs the program, handling SIGINT and SIGTERM meanwhile, and resolves to its exit status. */
-export async function main(argv: readonly string[]): Promise<number> {
+export async function main(argv: readonly string[], controllers = all): Promise<number> {
   const stop = new AbortController();
   // A repeat does not cut the drain short: under npm, one Ctrl-C arrives twice.
   const onSignal = (): void => {
@@ -17,7 +17,7 @@ export async function main(argv: readonly string[]): Promise<number> {
   };
   for (const name of STOP_SIGNALS) process.on(name, onSignal);
   try {
-    return await dispatch(argv, stop.signal);
+    return await dispatch(argv, controllers, stop.signal);
   } catch (error) {
     if (!(error instanceof ConfigError)) throw error;
     process.stderr.write(`kube-controller-manager: ${printable(error.message)}\n`);
@@ -27,7 +27,11 @@ export async function main(argv: readonly string[]): Promise<number> {
   }
 }
 
-async function dispatch(argv: readonly string[], signal: AbortSignal): Promise<number> {
+async function dispatch(
+  argv: readonly string[],
+  controllers: readonly Controller[],
+  signal: AbortSignal,
+): Promise<number> {
   if (argv[0] === 'explain') {
     const { explain } = await import('./explain/command.js');
     return print(await explain(argv.slice(1), signal));

@@ -1,8 +1,10 @@
 import { childOf, createLogger, Manager, type Logger } from '@kcm/core';
 import { Registry } from 'prom-client';
+import { besideGo } from './beside-go.js';
 import { checkOnce } from './dry-run/once.js';
 import { electionFor } from './election.js';
 import type { Settings } from './flags/settings.js';
+import type { Served } from './server/routes.js';
 
 const DEBUG_FROM_VERBOSITY = 2;
 
@@ -18,21 +20,34 @@ export async function run(settings: Settings, signal: AbortSignal): Promise<numb
   const report = settings.dryRun.isOn
     ? new (await import('./dry-run/report.js')).Report((text) => process.stdout.write(text))
     : undefined;
-  const manager = new Manager(settings.controllers, {
-    ...settings.cluster,
-    signal: stop.signal,
-    leaderElection: electionFor(settings, logger),
-    dryRun: report?.add,
-    logger,
-    registry,
-  });
+  // Probes are answered from the start, although which controllers run may be up to the apiserver.
+  const served = { settings, manager: connecting(), registry, logger };
   const server = settings.serving.port
-    ? await (await import('./server/server.js')).serve({ settings, manager, registry, logger })
+    ? await (await import('./server/server.js')).serve(served)
     : undefined;
-  logIgnored(settings, logger);
-  const running = manager.run();
-  const ends = [running.then(() => 0), ...(server ? [server.failed] : [])];
+  const failures = server ? [server.failed] : [];
+  let running: Promise<void> | undefined;
   try {
+    const onUnreachable = (reason: string): void => {
+      served.manager = connecting(reason);
+    };
+    served.settings = await Promise.race([
+      besideGo(settings, { logger, signal: stop.signal, onUnreachable }),
+      ...failures,
+    ]);
+    if (signal.aborted) return 0;
+    const manager = new Manager(served.settings.controllers, {
+      ...settings.cluster,
+      signal: stop.signal,
+      leaderElection: electionFor(settings, logger),
+      dryRun: report?.add,
+      logger,
+      registry,
+    });
+    served.manager = manager;
+    logIgnored(served.settings, logger);
+    running = manager.run();
+    const ends = [running.then(() => 0), ...failures];
     if (!report || !settings.dryRun.once) return await Promise.race(ends);
     const checked = checkOnce({ manager, report, registry, ...settings.dryRun }, stop.signal);
     const { summary, status } = await Promise.race([
@@ -43,10 +58,20 @@ export async function run(settings: Settings, signal: AbortSignal): Promise<numb
     return status;
   } finally {
     stop.abort();
-    await running.catch(() => undefined);
+    await running?.catch(() => undefined);
     server?.close();
     if (signal.aborted) logger.info({}, 'Stopped');
   }
+}
+
+/** What the server is told until there is a manager. */
+function connecting(failure?: string): Served['manager'] {
+  const problems = failure ? [{ source: 'apiserver', message: failure, restartHelps: false }] : [];
+  return {
+    status: () => ({ role: 'connecting', isWarm: false, isIdle: false, problems }),
+    explain: () => [],
+    debug: () => Promise.resolve(undefined),
+  };
 }
 
 function logIgnored(settings: Settings, logger: Logger): void {

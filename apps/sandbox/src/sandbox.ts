@@ -3,7 +3,7 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createLogger, Leases, messageOf } from '@kcm/core';
 import { simulateMetrics, simulateStorage, startCluster, type Cluster } from '@kcm/envtest';
-import { controllers } from '@kcm/kube-controller-manager';
+import { BESIDE_GO, controllers as all } from '@kcm/kube-controller-manager';
 import { commentary } from './commentary.js';
 import { suggestions } from './suggestions.js';
 
@@ -48,6 +48,8 @@ async function demonstrate(cluster: Cluster): Promise<void> {
     appendFileSync(logFile, line);
   };
   const [storage] = await Promise.all([simulateStorage(cluster), simulateMetrics(cluster)]);
+  // The simulators stand in for some of the others, such as the volume binder.
+  const controllers = all.filter(({ name }) => BESIDE_GO.includes(name));
   await cluster.run(controllers, {
     leaderElection: LEASE,
     logger: createLogger({ write }),

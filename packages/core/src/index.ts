@@ -137,5 +137,6 @@ export {
 export { StatusPacer, StatusTurns } from './controller/status-pacer.js';
 export type { CachesOf, Term, Watches } from './controller/term.js';
 
+export { wasLastHeldByAnotherProgram } from './leader/lease-record.js';
 export type { ElectionOptions, ManagerOptions } from './manager/manager-options.js';
 export { Manager, runControllers, type ManagerStatus } from './manager/manager.js';

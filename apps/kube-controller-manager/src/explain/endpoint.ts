@@ -1,14 +1,7 @@
-import {
-  connect,
-  isAddressable,
-  keyOf,
-  preferredResources,
-  type Client,
-  type Manager,
-} from '@kcm/core';
-import type { Settings } from '../flags/settings.js';
+import { connect, isAddressable, keyOf, preferredResources, type Client } from '@kcm/core';
 import { suggestion } from '../flags/suggestion.js';
 import { failure, json, type Answer } from '../server/answer.js';
+import type { Served } from '../server/routes.js';
 import { resourceNamed } from './kinds.js';
 import { inWords } from './wording.js';
 
@@ -16,7 +9,7 @@ const TIMEOUT_MS = 10_000;
 
 /** `/debug/explain?kind=deploy&namespace=default&name=web`: the facts, and the same in words as `text`. */
 export async function explainEndpoint(
-  { manager, settings }: { readonly manager: Manager; readonly settings: Settings },
+  { manager, settings }: Served,
   query: URLSearchParams,
 ): Promise<Answer> {
   const { kubeconfig, server } = settings.cluster;
@@ -28,7 +21,11 @@ export async function explainEndpoint(
   }
 }
 
-async function explain(manager: Manager, client: Client, query: URLSearchParams): Promise<Answer> {
+async function explain(
+  manager: Served['manager'],
+  client: Client,
+  query: URLSearchParams,
+): Promise<Answer> {
   const [kind, name, namespace] = [
     query.get('kind'),
     query.get('name'),

@@ -52,7 +52,7 @@ const GO_FLAGS: readonly IgnoredFlags[] = [
     ],
   },
   {
-    reason: 'this program signs no certificate requests',
+    reason: 'no controller that runs here signs certificate requests',
     isSecurity: true,
     flags: valued(
       ['', ...SIGNERS.map((signer) => `-${signer}`)]
@@ -62,7 +62,7 @@ const GO_FLAGS: readonly IgnoredFlags[] = [
     ),
   },
   {
-    reason: 'this program neither fills nor cleans up service account token Secrets',
+    reason: 'their controller of service account token Secrets does not run here',
     isSecurity: true,
     flags: valued('service-account-private-key-file legacy-service-account-token-clean-up-period'),
   },

@@ -157,6 +157,15 @@ describe('a controller that joins the list', () => {
     expect(readMore('--controllers=*').missing).not.toContain('statefulset-controller');
   });
 
+  it('leaves its security flags with a warning when it does not run', () => {
+    const warned = {
+      ignoredFlags: [],
+      ignoredSecurityFlags: [{ names: ['--cluster-signing-key-file'] }],
+    };
+    expect(readMore('--controllers=deployment --cluster-signing-key-file=k')).toMatchObject(warned);
+    expect(readMore('--cluster-signing-key-file=k').besideGo).toMatchObject(warned);
+  });
+
   it('runs only when named if it is off by default', () => {
     expect(names('--controllers=*')).not.toContain('token-cleaner-controller');
     expect(names('--controllers=*,tokencleaner')).toContain('token-cleaner-controller');

@@ -39,8 +39,14 @@ export function readSettings(line: CommandLine, all: readonly Controller[]) {
   }
   // A dry run is often made beside a manager that has the port.
   const port = dryRun.isOn && !line.has(flags.servingFlags.port) ? 0 : serving.port;
+  const running = (some: readonly Controller[]) => ({
+    controllers: some.map((one) => configured(one, line, gates)),
+    ...withoutEffect(line, all, some),
+  });
   return {
-    controllers: chosen.map((one) => configured(one, line, gates)),
+    ...running(chosen),
+    /** What differs if Go may be running. */
+    besideGo: running(chosen.filter(({ name }) => !selection.leftToGo.includes(name))),
     ...selection,
     cluster: clusterOptions(line),
     election: line.values(flags.electionFlags),
@@ -49,7 +55,6 @@ export function readSettings(line: CommandLine, all: readonly Controller[]) {
     authentication: line.values(flags.authenticationFlags),
     authorization: line.values(flags.authorizationFlags),
     log: line.values(flags.logFlags),
-    ...withoutEffect(line, all, chosen),
     ignoredGates: gates.ignored,
   };
 }
@@ -91,16 +96,15 @@ function withoutEffect(
 ) {
   const given = (some: readonly Flag[]): string[] =>
     some.filter((flag) => line.has(flag)).map(({ flag }) => `--${flag}`);
-  const used = new Set(given(chosen.flatMap(flagsOf)));
-  const ignored = ignoredFlags(all);
-  const plain = ignored.filter(({ isSecurity }) => !isSecurity).flatMap((group) => group.flags);
-  return {
-    ignoredFlags: [...new Set(given([...plain, ...all.flatMap(flagsOf)]))].filter(
-      (name) => !used.has(name),
-    ),
-    ignoredSecurityFlags: ignored
-      .filter(({ isSecurity }) => isSecurity)
-      .map(({ reason, flags: group }) => ({ reason, names: given(group) }))
-      .filter(({ names }) => names.length > 0),
-  };
+  const ignored = ignoredFlags(chosen);
+  const ignoredSecurityFlags = ignored
+    .filter(({ isSecurity }) => isSecurity)
+    .map(({ reason, flags: group }) => ({ reason, names: given(group) }))
+    .filter(({ names }) => names.length > 0);
+  const unused = new Set(
+    given([...ignored.flatMap((group) => group.flags), ...all.flatMap(flagsOf)]),
+  );
+  for (const name of given(chosen.flatMap(flagsOf))) unused.delete(name);
+  for (const name of ignoredSecurityFlags.flatMap(({ names }) => names)) unused.delete(name);
+  return { ignoredFlags: [...unused], ignoredSecurityFlags };
 }

@@ -1,6 +1,6 @@
 // prom-client's default metrics would wake the process every 10 ms, and promtool rejects some names.
 import { readdirSync, readFileSync } from 'node:fs';
-import type { Manager } from '@kcm/core';
+import type { ManagerStatus } from '@kcm/core';
 import { Counter, Gauge, type Registry } from 'prom-client';
 import { KUBERNETES, VERSION } from '../version.js';
 
@@ -48,7 +48,7 @@ const ON_LINUX: readonly Reading[] = [
 ];
 
 /** Adds what the program knows and a library does not: the process, the version and health. */
-export function addProcessMetrics(registry: Registry, manager: Manager): void {
+export function addProcessMetrics(registry: Registry, status: () => ManagerStatus): void {
   const registers = [registry];
   for (const [name, help, read] of [
     ...EVERYWHERE,
@@ -81,7 +81,7 @@ export function addProcessMetrics(registry: Registry, manager: Manager): void {
     registers,
     collect() {
       this.reset();
-      for (const { source } of manager.status().problems) this.inc({ source });
+      for (const { source } of status().problems) this.inc({ source });
     },
   });
 }

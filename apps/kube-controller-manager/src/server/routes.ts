@@ -5,9 +5,10 @@ import { failure, NOT_FOUND, type Answer } from './answer.js';
 import { checksOf, healthDetails, probe, type Probe } from './health.js';
 import type { Profiler } from './profiling.js';
 
+/** The settings and the manager are replaced once it is known which controllers run. */
 export interface Served {
   readonly settings: Settings;
-  readonly manager: Manager;
+  readonly manager: Pick<Manager, 'status' | 'explain' | 'debug'>;
   readonly registry: Registry;
   readonly logger: Logger;
 }

@@ -9,11 +9,14 @@ import { afterAll, describe, expect, it } from '@jest/globals';
 import { createLogger, Manager } from '@kcm/core';
 import { eventually } from '@kcm/envtest';
 import { Registry } from 'prom-client';
-import { controllers } from '@kcm/controllers';
+import { controllers as all } from '@kcm/controllers';
 import { parseFlags, readSettings } from '../flags/settings.js';
+import { BESIDE_GO } from '../flags/selection.js';
 import { issue } from './certificates.fixture.js';
 import { selfSigned } from './self-signed.js';
 import { serve } from './server.js';
+
+const controllers = all.filter(({ name }) => BESIDE_GO.includes(name));
 
 // These tests have no apiserver, and must not find one if they are run in a pod.
 delete process.env.KUBERNETES_SERVICE_HOST;

@@ -45,7 +45,7 @@ export async function serve(served: Served): Promise<RunningServer> {
 }
 
 async function start(served: Served, signal: AbortSignal): Promise<Pick<RunningServer, 'failed'>> {
-  const { settings, logger, registry, manager } = served;
+  const { settings, logger, registry } = served;
   const { serving, authentication, authorization } = settings;
   const reloading = { logger, signal, onChange };
   const ciphers = openSslCiphers(serving.cipherSuites);
@@ -88,7 +88,7 @@ async function start(served: Served, signal: AbortSignal): Promise<Pick<RunningS
     server.close().closeAllConnections();
     for (const client of [tokens, access]) client?.close();
   });
-  addProcessMetrics(registry, manager);
+  addProcessMetrics(registry, () => served.manager.status());
   await listen(server, served);
   if (!tokens || !access) {
     logger.info(

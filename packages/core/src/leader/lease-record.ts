@@ -59,20 +59,28 @@ export function released(lease: Lease, versions: Versions, now: number): Lease {
   };
 }
 
+/** Whether a Lease's present holder, expired or not, or else its last one, is not built on this library. */
+export function wasLastHeldByAnotherProgram(lease: Lease): boolean {
+  return holderOf(lease) ? isHeldByAnotherProgram(lease) : releaseNoteOn(lease) === undefined;
+}
+
 /** What the last holder noted, if it released this Lease and nobody has held it since. */
 export function versionsLeftOn(lease: Lease | undefined): Versions {
+  const versions = releaseNoteOn(lease)?.versions;
+  return new Map(
+    Object.entries(isRecord(versions) ? versions : {}).filter(
+      (entry): entry is [string, string] => typeof entry[1] === 'string',
+    ),
+  );
+}
+
+function releaseNoteOn(lease: Lease | undefined): Record<string, unknown> | undefined {
   let note: unknown;
   try {
     note = JSON.parse(own(lease?.metadata.annotations, VERSIONS) ?? '');
   } catch {
     // Without a note, every cache is proved by a list.
   }
-  const isCurrent =
-    isRecord(note) && !holderOf(lease) && note.releasedAt === lease?.spec?.renewTime;
-  const versions = isCurrent && isRecord(note) && isRecord(note.versions) ? note.versions : {};
-  return new Map(
-    Object.entries(versions).filter(
-      (entry): entry is [string, string] => typeof entry[1] === 'string',
-    ),
-  );
+  if (!isRecord(note) || holderOf(lease)) return undefined;
+  return note.releasedAt === lease?.spec?.renewTime ? note : undefined;
 }
