@@ -1,10 +1,13 @@
 import { expect, it } from '@jest/globals';
 import {
   allow,
+  allowNamed,
   ConfigMaps,
   defineCustomController,
   Deployments,
   Pods,
+  Signers,
+  SubjectAccessReviews,
   subresource,
 } from '@kcm/core';
 import { rulesFor } from './rbac.js';
@@ -25,5 +28,24 @@ it('grants what is declared, what caches need and a look after a create, and not
     { apiGroups: [''], resources: ['events'], verbs: ['create', 'patch'] },
     { apiGroups: [''], resources: ['pods'], verbs: ['delete', 'list', 'watch'] },
     { apiGroups: ['apps'], resources: ['deployments/status'], verbs: ['update'] },
+  ]);
+});
+
+it('keeps names to their own rule, and grants no list of reviews', () => {
+  const controller = defineCustomController({
+    name: 'example',
+    eventSource: false,
+    permissions: [
+      allowNamed(Signers, ['a.io/b'], 'sign'),
+      allow(Signers, 'attest'),
+      allow(SubjectAccessReviews, 'create'),
+    ],
+    start: () => undefined,
+  });
+  const signers = { apiGroups: ['certificates.k8s.io'], resources: ['signers'] };
+  expect(rulesFor(controller)).toEqual([
+    { apiGroups: ['authorization.k8s.io'], resources: ['subjectaccessreviews'], verbs: ['create'] },
+    { ...signers, verbs: ['attest'] },
+    { ...signers, resourceNames: ['a.io/b'], verbs: ['sign'] },
   ]);
 });

@@ -1,4 +1,4 @@
-import { allow, type Controller, type Permission } from '@kcm/core';
+import { allow, isReview, type Controller, type Permission } from '@kcm/core';
 import { Document, isScalar, visit } from 'yaml';
 
 const NAME = 'kube-controller-manager-ts';
@@ -7,6 +7,7 @@ const RBAC = 'rbac.authorization.k8s.io';
 interface Rule {
   readonly apiGroups: string[];
   readonly resources: string[];
+  readonly resourceNames?: string[];
   readonly verbs: string[];
 }
 
@@ -19,15 +20,17 @@ export function rulesFor({ permissions, watches }: Controller): Rule[] {
     ...permissions.filter(createsObjects).map((one) => allow(one, 'list')),
   ];
   const rules = new Map<string, Rule>();
-  for (const { group, plural, verbs } of needs) {
-    const key = `${group} ${plural}`;
+  for (const { group, plural, verbs, resourceNames } of needs) {
+    const names = resourceNames && { resourceNames: resourceNames.toSorted() };
+    const key = [group, plural, ...(names?.resourceNames ?? [])].join(' ');
     const all = new Set([...(rules.get(key)?.verbs ?? []), ...verbs]);
-    rules.set(key, { apiGroups: [group], resources: [plural], verbs: [...all].sort() });
+    rules.set(key, { apiGroups: [group], resources: [plural], ...names, verbs: [...all].sort() });
   }
   return [...rules].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, rule]) => rule);
 }
 
-function createsObjects({ plural, verbs }: Permission): boolean {
+function createsObjects({ group, plural, verbs }: Permission): boolean {
+  if (isReview({ group })) return false;
   return verbs.includes('create') && plural !== 'events' && !plural.includes('/');
 }
 

@@ -1,7 +1,9 @@
 export * from './api/built-in.js';
 export { conditionOf, isFinished, isReady } from './api/conditions.js';
+export { parseInt64 } from './api/int64.js';
 export { keyOf, parseKey } from './api/keys.js';
 export type {
+  Applied,
   BaseMeta,
   Draft,
   KubeObject,
@@ -13,6 +15,11 @@ export type {
   Whole,
   WholeObject,
 } from './api/model.js';
+export {
+  matchesNodeAffinity,
+  matchesNodeSelector,
+  type NodeSelector,
+} from './api/node-affinity.js';
 export { controllerOf, controllerReference, isTerminating } from './api/owners.js';
 export type { FieldPath, Projected } from './api/projection.js';
 export { Quantity } from './api/quantity.js';
@@ -24,9 +31,17 @@ export {
   type ResourceNames,
   type View,
 } from './api/resource.js';
+export * from './api/reviews.js';
 export { matchesSelector, type Labels, type LabelSelector } from './api/selector.js';
 export { formatSelector, parseSelector } from './api/selector-text.js';
+export {
+  removeCondition,
+  setCondition,
+  type Condition,
+  type SetConditionOptions,
+} from './api/set-condition.js';
 export type { Shape } from './api/shape.js';
+export { toleratesTaint, untoleratedTaint, type Taint, type Toleration } from './api/taints.js';
 export { deepEqual, isRecord, own } from './api/values.js';
 
 export type {
@@ -46,6 +61,7 @@ export {
 } from './client/discovery.js';
 export type { DiscoveryCache } from './client/discovery-cache.js';
 export { ApiError, isAbsent, isOutcomeUnknown, loggable, refusedFor } from './client/errors.js';
+export type { JsonPatchOperation, JsonPath } from './client/json-patch.js';
 export { isAddressable, type Query } from './client/paths.js';
 export type { RateLimit } from './client/rate-limiter.js';
 export type { ListEnd, ListOptions, Reader, Target } from './client/reader.js';
@@ -86,9 +102,9 @@ export {
   type Scope,
 } from './cache/cache.js';
 export { narrowed } from './cache/scope.js';
-export type { Api, Precondition } from './controller/api.js';
+export type { Api, CreateOptions, Precondition, Recheck } from './controller/api.js';
 export { inParallel, slowStart } from './controller/batches.js';
-export { claim, type Claim } from './controller/claim.js';
+export { claim, tryClaim, type Claim, type Claimed } from './controller/claim.js';
 export {
   defineCustomController,
   type Controller,
@@ -120,7 +136,14 @@ export {
   type Labelled,
 } from './controller/indexes.js';
 export { option, type Option, type Options, type ValuesOf } from './controller/options.js';
-export { allow, anything, subresource, type Permission } from './controller/permissions.js';
+export {
+  allow,
+  allowNamed,
+  anything,
+  Signers,
+  subresource,
+  type Permission,
+} from './controller/permissions.js';
 export type { PlannedWrite } from './controller/planned-write.js';
 export type { Outcome, Pass, Queue, QueueSpec } from './controller/reconciler.js';
 export {

@@ -18,9 +18,10 @@ export async function ensureRole(
 ): Promise<void> {
   if (await admin.get(ClusterRoleBindings, { name: `system:controller:${serviceAccount}` })) return;
   const granted = permissions.filter(({ verbs }) => verbs.length > 0);
-  const rules = granted.map(({ group, plural, verbs }) => ({
+  const rules = granted.map(({ group, plural, verbs, resourceNames }) => ({
     apiGroups: [group],
     resources: [plural],
+    resourceNames,
     verbs,
   }));
   // Tests may run different controllers of one name side by side.
@@ -44,9 +45,12 @@ export async function ensureRole(
   }
   // The authorizer learns of a role through a watch, a moment later.
   const user = `system:serviceaccount:kube-system:${serviceAccount}`;
-  for (const { group, plural, verbs } of granted) {
+  for (const { group, plural, verbs, resourceNames: [name] = [] } of granted) {
     const [resource, subresource] = plural.split('/');
-    const spec = { user, resourceAttributes: { group, resource, subresource, verb: verbs[0] } };
+    const spec = {
+      user,
+      resourceAttributes: { group, resource, subresource, name, verb: verbs[0] },
+    };
     await eventually(async () => {
       const review = await admin.request({ method: 'POST', path: REVIEWS, body: { spec } });
       return (review as Model<'V1SubjectAccessReview'>).status?.allowed === true;

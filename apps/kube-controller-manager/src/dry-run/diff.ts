@@ -9,15 +9,28 @@ const INDENT = /^ *(?:- )*/;
 /** Fields that may hold secrets. In a pod, what is printed here is the log. */
 const PRIVATE = [
   'spec.template',
+  'spec.jobTemplate',
+  'template',
   'spec.containers',
   'spec.initContainers',
   'spec.volumes',
   'data',
+  'stringData',
+  'binaryData',
   'metadata.annotations.kubectl.kubernetes.io/last-applied-configuration',
 ];
 /** A pod's come from its template. */
 const PRIVATE_IN_A_POD = [...PRIVATE, 'spec', 'metadata.annotations'];
+/** Some programs copy a Secret's values into its annotations. */
+const PRIVATE_IN_A_SECRET = [...PRIVATE, 'metadata.annotations'];
+const PRIVATE_BY_KIND = { pods: PRIVATE_IN_A_POD, secrets: PRIVATE_IN_A_SECRET };
 const NOISE = ['apiVersion', 'kind', 'metadata.resourceVersion', 'metadata.managedFields'];
+
+interface Operation {
+  readonly op: string;
+  readonly path: string;
+  readonly value?: unknown;
+}
 
 /** Such as `replicaset-controller would update replicasets.apps/status default/web`. */
 export function headingOf(write: PlannedWrite): string {
@@ -26,15 +39,15 @@ export function headingOf(write: PlannedWrite): string {
   const metadata = 'metadata' in body && isRecord(body.metadata) ? body.metadata : {};
   const ending = verb === 'create' && !subresource && !metadata.name ? '* (one or more)' : '';
   const which = name === undefined ? `in ${namespace ?? ''}` : keyOf({ namespace, name }) + ending;
-  return printable(
-    `${controller} would ${verb === 'deletecollection' ? 'delete all' : verb} ${what} ${which}`,
-  );
+  const action =
+    verb === 'deletecollection' ? 'delete all' : write.patchType === 'apply' ? 'apply' : verb;
+  return printable(`${controller} would ${action} ${what} ${which}`);
 }
 
 /** What a write would change, as lines of YAML marked `+`, `-` or with a space. */
 export function diffOf(write: PlannedWrite): string[] {
   const [before, after] = sides(write);
-  const hidden = write.resource.id === 'pods' ? PRIVATE_IN_A_POD : PRIVATE;
+  const hidden = own(PRIVATE_BY_KIND, write.resource.id) ?? PRIVATE;
   const old = yamlOf(fitToShow(before, before, hidden));
   const { hunks } = structuredPatch('', '', old, yamlOf(fitToShow(after, before, hidden)), '', '', {
     context: CONTEXT_LINES,
@@ -52,6 +65,10 @@ export function diffOf(write: PlannedWrite): string[] {
 }
 
 function sides({ verb, before, body, subresource, patchType }: PlannedWrite): [unknown, unknown] {
+  if (patchType === 'json') {
+    const changes = changesIn(body as readonly Operation[]);
+    return [touchedBy(changes, before), changes];
+  }
   if (verb === 'patch') {
     // Only the server knows how a strategic patch merges lists, so that is shown as it is.
     return [patchType === 'strategic' ? undefined : touchedBy(body, before), body];
@@ -62,11 +79,32 @@ function sides({ verb, before, body, subresource, patchType }: PlannedWrite): [u
   return [before, body];
 }
 
+/** A JSON patch in the form of a merge patch, so that private fields are found in it. Its tests change nothing. */
+function changesIn(operations: readonly Operation[]): unknown {
+  const set = (target: unknown, [key, ...rest]: readonly string[], value: unknown): unknown => {
+    if (key === undefined) return value;
+    const record = typeof target === 'object' ? { ...target } : {};
+    return { ...record, [key]: set(own<unknown>(record, key), rest, value) };
+  };
+  let changes: unknown;
+  for (const { op, path, value = null } of operations) {
+    const keys = path
+      .split('/')
+      .slice(1)
+      .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
+    if (op !== 'test') changes = set(changes, keys, value);
+  }
+  return changes;
+}
+
 /** The part of an object that a merge patch replaces. */
 function touchedBy(patch: unknown, object: unknown): unknown {
-  if (!isRecord(patch) || !isRecord(object)) return object;
+  if (!isRecord(patch) || typeof object !== 'object' || object === null) return object;
   return Object.fromEntries(
-    Object.entries(patch).map(([key, part]) => [key, touchedBy(part, own(object, key))]),
+    Object.entries(patch).map(([key, part]) => [
+      key,
+      touchedBy(part, own(object as Record<string, unknown>, key)),
+    ]),
   );
 }
 

@@ -1,5 +1,5 @@
 import { expect, it } from '@jest/globals';
-import { ConfigMaps, Deployments, HorizontalPodAutoscalers, Nodes, Pods } from '@kcm/core';
+import { ConfigMaps, Deployments, HorizontalPodAutoscalers, Nodes, Pods, Secrets } from '@kcm/core';
 import { Report } from './report.js';
 
 const metadata = { namespace: 'shop', name: 'web', uid: 'u', resourceVersion: '1' };
@@ -106,4 +106,48 @@ it("keeps users' text from steering the terminal", () => {
   });
   expect(text.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\p{Bidi_Control}]/u);
   expect(text).toContain('constructor');
+});
+
+it('shows what a JSON patch changes, and not what it tests', () => {
+  const body = [
+    { op: 'test', path: '/metadata/uid', value: 'u' },
+    { op: 'replace', path: '/metadata/labels/a.io~1b', value: 'new' },
+  ];
+  const before = { metadata: { ...metadata, labels: { 'a.io/b': 'old' } } };
+  expect(reported({ verb: 'patch', patchType: 'json', before, body }).text).toBe(
+    `c would patch deployments.apps shop/web
+    metadata:
+      labels:
+  -     a.io/b: old
+  +     a.io/b: new
+
+`,
+  );
+});
+
+it('reports an apply only if it would change something', () => {
+  const apply = { verb: 'patch', patchType: 'apply', before: { metadata, spec: { replicas: 1 } } };
+  expect(reported({ ...apply, body: { spec: { replicas: 1 } } }).text).toBe('');
+  expect(reported({ ...apply, body: { spec: { replicas: 2 } } }).text).toContain('would apply');
+});
+
+it('prints no value of a Secret, however it is written', () => {
+  const values = { key: 'hunter2' };
+  const body = { metadata: { annotations: values }, data: values, stringData: values };
+  const operations = ['/data/key', '/stringData/key'].map((path) => ({
+    op: 'add',
+    path,
+    value: 'hunter2',
+  }));
+  const { text, report } = reported(
+    ...[
+      { verb: 'create', body },
+      { verb: 'update', before: body, body: { metadata } },
+      { verb: 'patch', patchType: 'apply', body },
+      { verb: 'patch', patchType: 'json', before: body, body: operations },
+      { verb: 'patch', patchType: 'json', body: [{ op: 'replace', path: '', value: body }] },
+    ].map((write) => ({ resource: Secrets, ...write })),
+  );
+  expect(report.changes.get('c')).toBe(5);
+  expect(text).not.toContain('hunter2');
 });

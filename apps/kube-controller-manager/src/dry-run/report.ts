@@ -21,7 +21,10 @@ export class Report {
   constructor(private readonly print: (text: string) => void) {}
 
   readonly add = (write: PlannedWrite): void => {
-    const text = [headingOf(write), ...diffOf(write).map((line) => `  ${line}`)].join('\n');
+    const diff = diffOf(write);
+    // A controller may apply without comparing first.
+    if (write.patchType === 'apply' && diff.length === 0) return;
+    const text = [headingOf(write), ...diff.map((line) => `  ${line}`)].join('\n');
     const key = createHash('sha256').update(text.replace(INCIDENTAL, '')).digest('base64');
     if (this.#seen.get(key)) return;
     this.#seen.set(key, true);

@@ -1,4 +1,4 @@
-import { timestamp, type Model } from '@kcm/core';
+import { setCondition, type Model } from '@kcm/core';
 import type { Tally } from './finding.js';
 import type { Survey } from './survey.js';
 
@@ -36,14 +36,8 @@ export function merged(
   stored: readonly Condition[],
   wanted: readonly Condition[],
   now: number,
-): Condition[] {
-  const byType = new Map(stored.map((condition) => [condition.type, condition]));
-  for (const condition of wanted) {
-    const before = byType.get(condition.type);
-    const since = before?.status === condition.status ? before.lastTransitionTime : undefined;
-    byType.set(condition.type, { ...condition, lastTransitionTime: since ?? timestamp(now) });
-  }
-  return [...byType.values()];
+): readonly Condition[] {
+  return wanted.reduce((list, condition) => setCondition(list, condition, now), stored);
 }
 
 function discoveryFailure({ undiscovered, discoveryError }: Survey): Verdict {

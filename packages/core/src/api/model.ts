@@ -57,6 +57,19 @@ export type Whole<Body> = WholeObject & Omit<Body, keyof WholeObject>;
 /** An object that is yet to be created. */
 export type Draft<T> = Omit<T, keyof WholeObject> & { readonly metadata: Partial<ObjectMeta> };
 
+type SomeOf<T> = T extends readonly (infer Item)[]
+  ? readonly SomeOf<Item>[]
+  : T extends object
+    ? { readonly [K in keyof T]?: SomeOf<T[K]> }
+    : T;
+
+/** The fields of an object that one manager has an opinion on, for a server-side apply. */
+export type Applied<T> = {
+  readonly [K in keyof Omit<T, keyof WholeObject>]?: SomeOf<T[K]>;
+} & {
+  readonly metadata: Partial<ObjectMeta> & ObjectName;
+};
+
 /** Where an object lives. The `metadata` of any object is one. */
 export interface ObjectName {
   readonly namespace?: string;

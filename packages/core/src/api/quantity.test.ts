@@ -67,3 +67,23 @@ it('reads what it writes', () => {
     { seed: 1, numRuns: 1000 },
   );
 });
+
+it.each([
+  ['1Gi', 'plus', '512Mi', '1536Mi'],
+  ['0', 'plus', '1Gi', '1Gi'],
+  ['1G', 'plus', '1Gi', '2073741824'],
+  ['1e6', 'plus', '11M', '12e6'],
+  ['9007199254740992', 'plus', '1n', '9007199254740992000000001n'],
+  ['100m', 'minus', '1', '-900m'],
+  ['1Gi', 'max', '1G', '1Gi'],
+  ['1G', 'max', '1Gi', '1Gi'],
+  ['1k', 'compare', '1Ki', '-1'],
+  ['1k', 'compare', '1000', '0'],
+])('%s %s %s is %s', (a, operation, b, result) => {
+  expect(String(Quantity.parse(a)[operation](Quantity.parse(b)))).toBe(result);
+});
+
+it('multiplies by whole numbers only', () => {
+  expect(String(Quantity.zero.plus(Quantity.parse('256Mi').times(4)))).toBe('1Gi');
+  expect(() => Quantity.zero.times(0.5)).toThrow(RangeError);
+});

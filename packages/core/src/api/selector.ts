@@ -1,3 +1,4 @@
+import { parseInt64 } from './int64.js';
 import type { Model } from './model.js';
 import { own } from './values.js';
 
@@ -27,14 +28,17 @@ function satisfies({ operator, values = [] }: Requirement, value: string | undef
     case 'DoesNotExist':
       return value === undefined;
     case 'Gt':
-      return isInteger(value) && isInteger(values[0]) && BigInt(value) > BigInt(values[0]);
+      return isLess(values[0], value);
     case 'Lt':
-      return isInteger(value) && isInteger(values[0]) && BigInt(value) < BigInt(values[0]);
+      return isLess(value, values[0]);
     default:
       throw new RangeError(`${JSON.stringify(operator)} is not a label selector operator`);
   }
 }
 
-function isInteger(text: string | undefined): text is string {
-  return text !== undefined && /^\d+$/.test(text);
+function isLess(left: string | undefined, right: string | undefined): boolean {
+  const [a, b] = [left, right].map((text) =>
+    /^\d/.test(text ?? '') ? parseInt64(text) : undefined,
+  );
+  return a !== undefined && b !== undefined && a < b;
 }

@@ -1,5 +1,7 @@
 import type { Draft, KubeObject, ObjectName, WholeObject } from '../api/model.js';
 import type { Resource, View } from '../api/resource.js';
+import { isReview } from '../api/reviews.js';
+import { DecodeError } from '../codec/codec.js';
 import { acceptForUnread } from '../codec/negotiation.js';
 import { isAbsent } from './errors.js';
 import { pathOf, type Location } from './paths.js';
@@ -32,6 +34,8 @@ export interface PatchOptions {
   /** Default: `merge`, a JSON merge patch. */
   readonly type?: keyof typeof PATCH_TYPES;
   readonly subresource?: string;
+  /** Whether an apply takes over fields that others manage. Default: true. */
+  readonly force?: boolean;
 }
 
 export interface DeleteOptions {
@@ -55,14 +59,31 @@ export class Client extends Reader {
   async create<T extends WholeObject, A extends KubeObject = T>(
     resource: Resource<T>,
     draft: NoInfer<Draft<T>>,
-    options: AnswerOptions<A> = {},
+    options: AnswerOptions<A> & {
+      /** Has the server admit the object and answer, but store nothing. */
+      readonly dryRun?: boolean;
+    } = {},
   ): Promise<A> {
     const { apiVersion, kind } = resource;
     const { namespace } = draft.metadata;
     if (resource.namespaced && !namespace) throw new TypeError(`a new ${kind} needs a namespace`);
     const body = { apiVersion, kind, ...draft };
-    const request = this.#request('create', resource, { namespace }, { body });
+    const query = { dryRun: options.dryRun ? 'All' : undefined };
+    const request = this.#request('create', resource, { namespace }, { body, query });
     return this.rest.object(answerOf(resource, options), request);
+  }
+
+  /** Asks a question such as a SubjectAccessReview, and resolves to the `status` of the answer. */
+  async review<T extends WholeObject & { readonly status?: object }>(
+    resource: Resource<T>,
+    question: NoInfer<Omit<T, keyof WholeObject | 'status'>>,
+  ): Promise<NonNullable<T['status']>> {
+    const { apiVersion, kind } = resource;
+    if (!isReview(resource)) throw new TypeError(`a ${kind} is not a review`);
+    const body = { apiVersion, kind, ...question };
+    const { status } = (await this.#write('create', resource, {}, { body })) as T;
+    if (!status) throw new DecodeError(`the server answered a ${kind} without a status`);
+    return status;
   }
 
   async update<T extends WholeObject, A extends KubeObject = T>(
@@ -100,12 +121,12 @@ export class Client extends Reader {
     view: View<T>,
     { namespace, name }: ObjectName,
     patch: object,
-    { type = 'merge', subresource }: PatchOptions = {},
+    { type = 'merge', subresource, force = true }: PatchOptions = {},
   ): Promise<T> {
     const request = {
       body: patch,
       contentType: PATCH_TYPES[type],
-      query: { force: type === 'apply' ? true : undefined },
+      query: { force: type === 'apply' ? force : undefined },
     };
     return this.rest.object(
       view,

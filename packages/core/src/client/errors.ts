@@ -49,6 +49,12 @@ export function isConflictOn(error: unknown, name: string): error is ApiError {
   return error instanceof ApiError && error.reason === 'Conflict' && error.details.name === name;
 }
 
+/** A conflict that we found ourselves, in the form of the server's. */
+export function conflictOn({ id }: { readonly id: string }, name: string): ApiError {
+  const message = `${id} ${JSON.stringify(name)} has changed since it was read`;
+  return new ApiError(409, { reason: 'Conflict', message, details: { name } });
+}
+
 /** Whether a write that failed this way may have happened all the same. */
 export function isOutcomeUnknown(error: unknown): boolean {
   if (error instanceof ApiError) return error.code >= 500;

@@ -33,6 +33,8 @@ export interface ListEnd {
 export interface Target {
   readonly group: string;
   readonly plural: string;
+  /** The one object that a request is about. */
+  readonly name?: string;
 }
 
 export interface ClientPolicy extends RequestPolicy {
@@ -54,7 +56,7 @@ export class Reader {
 
   /** The object, or `undefined` if the server says that it does not exist. Any doubt throws. */
   async get<T extends KubeObject>(view: View<T>, at: ObjectName): Promise<T | undefined> {
-    this.policy.authorize?.('get', view);
+    this.policy.authorize?.('get', { group: view.group, plural: view.plural, name: at.name });
     const path = pathOf(view, { namespace: at.namespace, name: at.name });
     try {
       return await this.rest.object(view, { ...this.policy, path });
@@ -122,7 +124,11 @@ export class Reader {
 
   /** Reads a subresource, such as `scale`. It throws if there is none. */
   getSubresource(view: View, at: ObjectName, subresource: string): Promise<unknown> {
-    this.policy.authorize?.('get', { group: view.group, plural: `${view.plural}/${subresource}` });
+    this.policy.authorize?.('get', {
+      group: view.group,
+      plural: `${view.plural}/${subresource}`,
+      name: at.name,
+    });
     const path = pathOf(view, { namespace: at.namespace, name: at.name, subresource });
     return this.rest.json({ ...this.policy, path });
   }

@@ -1,6 +1,5 @@
-import { randomUUID } from 'node:crypto';
-import type { Draft, KubeObject, ObjectName, WholeObject } from '../api/model.js';
-import { generatedName } from '../api/names.js';
+import { Pods, ServiceAccounts } from '../api/built-in.js';
+import type { Applied, Draft, KubeObject, Model, ObjectName, WholeObject } from '../api/model.js';
 import { defineResource, type Resource, type View } from '../api/resource.js';
 import { isRecord } from '../api/values.js';
 import {
@@ -10,14 +9,14 @@ import {
   type DeleteOptions,
   type UpdateOptions,
 } from '../client/client.js';
-import { isConflictOn } from '../client/errors.js';
-import { Reader, type ClientPolicy } from '../client/reader.js';
+import { conflictOn, isAbsent, isConflictOn } from '../client/errors.js';
+import { didNotApply, encodeOperations, type JsonPatchOperation } from '../client/json-patch.js';
+import { Reader, type ClientPolicy, type Target } from '../client/reader.js';
 import type { Rest } from '../client/rest.js';
 import { timestamp } from '../time/timestamp.js';
-import type { Creator } from './creator.js';
+import { withGenerateName, type Creator } from './creator.js';
 import type { Journal } from './journal.js';
-import { subresource } from './permissions.js';
-import { describeWrite, type PlannedWrite } from './planned-write.js';
+import { asIfCreated, describeWrite, targetOf, type PlannedWrite } from './planned-write.js';
 import { WriteTracker, type TrackerContext } from './write-tracker.js';
 
 /** What the reconciles of one controller share. */
@@ -33,6 +32,23 @@ export interface ApiContext extends TrackerContext {
 export interface Precondition {
   /** Refuse with a conflict if the object has changed at all since this version of it. */
   readonly ifUnchanged?: boolean;
+}
+
+export interface CreateOptions<A extends KubeObject> extends AnswerOptions<A> {
+  /**
+   * What the object is for among its owner's, such as a node or an index. A generated name whose
+   * create may yet take effect goes to the next create in that slot, which may then resolve to the
+   * object of the earlier draft. Default: only an equal draft gets the name.
+   */
+  readonly slot?: string;
+}
+
+export interface Recheck<T> {
+  /**
+   * For an object that may keep changing. The delete is tried as with `ifUnchanged`. After a conflict
+   * this judges a live read, and if it still condemns the object, the uid is enough.
+   */
+  readonly ifStill?: (live: T) => Promise<boolean> | boolean;
 }
 
 type Plan = Omit<PlannedWrite, 'controller' | 'before'>;
@@ -61,21 +77,23 @@ export class Api extends Reader {
   create<T extends WholeObject, A extends KubeObject = T>(
     resource: Resource<T>,
     draft: NoInfer<Draft<T>>,
-    options: AnswerOptions<A> = {},
+    { slot, ...options }: CreateOptions<A> = {},
   ): Promise<A> {
     const { namespace, name, generateName } = draft.metadata;
+    const answer = name ? options.answer : withGenerateName(answerOf(resource, options));
     const post = (chosen: string) => (): Promise<A> =>
       this.#client.create(
         resource,
         { ...draft, metadata: { ...draft.metadata, name: chosen } },
-        options,
+        { answer },
       );
     const send = (): Promise<A> => {
       if (name) return this.#tracker.creatingNamed(resource, { namespace, name }, post(name));
       if (!generateName) throw new TypeError(`a new ${resource.kind} needs a name or generateName`);
-      return this.#context.creator.create(resource, draft.metadata, {
+      return this.#context.creator.create(resource, draft, slot, {
         send: (chosen) =>
           this.#tracker.creating(resource, { namespace, name: chosen }, post(chosen)),
+        preview: () => this.#client.create(resource, draft, { answer, dryRun: true }),
         look: (at) => this.#tracker.look(answerOf(resource, options), at),
         onFoundLate: () => (this.#journal.mustRepeat = true),
       });
@@ -177,22 +195,163 @@ export class Api extends Reader {
     );
   }
 
-  /** Deletes this very object, never another of its name. Resolves to false if it was already gone. */
-  delete(
-    resource: View,
-    object: KubeObject,
-    { ifUnchanged, ...options }: Precondition & Omit<DeleteOptions, 'preconditions'> = {},
-  ): Promise<boolean> {
-    const { name, uid, resourceVersion } = object.metadata;
-    const preconditions = ifUnchanged ? { uid, resourceVersion } : { uid };
-    const send = (): Promise<boolean> =>
+  /**
+   * A JSON patch, which depends only on the uid and on what it tests, so it succeeds on an object that
+   * keeps changing elsewhere. A failed test is a conflict.
+   */
+  jsonPatch<T extends KubeObject>(
+    resource: View<T>,
+    object: NoInfer<T>,
+    operations: readonly JsonPatchOperation[],
+    { subresource }: { readonly subresource?: string } = {},
+  ): Promise<T> {
+    const { metadata } = object;
+    const body = encodeOperations([
+      { op: 'test', path: '/metadata/uid', value: metadata.uid },
+      ...operations,
+    ]);
+    const send = (): Promise<T> =>
       this.#client
-        .delete(resource, object.metadata, { ...options, preconditions })
+        .patch(resource, metadata, body, { type: 'json', subresource })
+        .catch(async (cause: unknown) => {
+          if (!didNotApply(cause)) throw cause;
+          // A patch that is simply wrong gets the same answer, and must not pass for a stale cache.
+          const live = await this.#tracker
+            .look(defineResource(resource).select(), metadata)
+            .catch(() => undefined);
+          if (live?.metadata.resourceVersion !== metadata.resourceVersion) {
+            throw conflictOn(resource, metadata.name);
+          }
+          const problem = 'a test fails or a path is missing, though the object has not changed';
+          throw new Error(`cannot patch ${resource.id} ${metadata.name}: ${problem}`, { cause });
+        });
+    return this.#write(
+      { verb: 'patch', resource, subresource, ...nameOf(object), body, patchType: 'json' },
+      () => object,
+      () => this.#tracker.updating(resource, object, send),
+    );
+  }
+
+  /**
+   * Server-side apply: sets these fields, and removes those that the controller's field manager applied
+   * before and now leaves out. It creates a missing object, if the role allows, unless given a `uid`.
+   * With `force: false` it fails where another manager has set a different value.
+   */
+  apply<T extends WholeObject>(
+    resource: Resource<T>,
+    fields: NoInfer<Applied<T>>,
+    options: { readonly force?: boolean; readonly subresource?: string } = {},
+  ): Promise<T> {
+    const { apiVersion, kind } = resource;
+    const { namespace, name, uid, resourceVersion = '0' } = fields.metadata;
+    const { subresource } = options;
+    const at = { namespace, name };
+    const body = { apiVersion, kind, ...fields };
+    const send = (): Promise<T> =>
+      this.#client.patch(resource, at, body, { ...options, type: 'apply' });
+    return this.#write(
+      { verb: 'patch', resource, subresource, ...at, body, patchType: 'apply' },
+      (before) =>
+        asIfCreated(resource, {
+          ...before,
+          ...body,
+          metadata: { ...before?.metadata, ...body.metadata },
+        }) as T,
+      () =>
+        uid === undefined
+          ? this.#tracker.creating(resource, at, send)
+          : this.#tracker.updating(resource, { metadata: { ...at, uid, resourceVersion } }, send),
+    );
+  }
+
+  /** Asks a question such as a SubjectAccessReview. It needs `create`, but is a read, which a dry run sends too. */
+  async review<T extends WholeObject & { readonly status?: object }>(
+    resource: Resource<T>,
+    question: NoInfer<Omit<T, keyof WholeObject | 'status'>>,
+  ): Promise<NonNullable<T['status']>> {
+    this.policy.authorize?.('create', resource);
+    return this.#client.review(resource, question);
+  }
+
+  /** Makes a token for this very ServiceAccount. A dry run makes none, and answers with an empty one. */
+  requestToken(
+    account: KubeObject,
+    spec: Partial<Model<'V1TokenRequestSpec'>> = {},
+  ): Promise<Model<'V1TokenRequestStatus'>> {
+    const { metadata } = account;
+    const body = { metadata: { uid: metadata.uid }, spec };
+    return this.#write(
+      { verb: 'create', resource: ServiceAccounts, subresource: 'token', ...nameOf(account), body },
+      () => ({ token: '', expirationTimestamp: timestamp(0) }),
+      async () => {
+        const answer = await this.#client.postSubresource(ServiceAccounts, metadata, 'token', body);
+        return (answer as { status: Model<'V1TokenRequestStatus'> }).status;
+      },
+    );
+  }
+
+  /** Evicts this very pod. Resolves to false if it was already gone, and throws a 429 if a disruption budget forbids it. */
+  evict(
+    pod: KubeObject,
+    options: Pick<DeleteOptions, 'gracePeriodSeconds'> = {},
+  ): Promise<boolean> {
+    const { name, uid } = pod.metadata;
+    const deleteOptions = { ...options, preconditions: { uid } };
+    const body = {
+      apiVersion: 'policy/v1',
+      kind: 'Eviction',
+      metadata: nameOf(pod),
+      deleteOptions,
+    };
+    // A budget's 429 may last for hours, and waiting it out would hold the worker.
+    const client = new Client(this.rest, { ...this.policy, retry: false });
+    const send = (): Promise<boolean> =>
+      client.postSubresource(Pods, pod.metadata, 'eviction', body).then(
+        () => true,
+        (error: unknown) => {
+          if (isAbsent(error, name) || isReplaced(error, name)) return false;
+          throw error;
+        },
+      );
+    return this.#write(
+      { verb: 'create', resource: Pods, subresource: 'eviction', ...nameOf(pod), body: options },
+      () => true,
+      () => this.#tracker.deleting(Pods, pod, send),
+    );
+  }
+
+  /** Deletes this very object, never another of its name. Resolves to false if it was already gone. */
+  delete<T extends KubeObject>(
+    resource: View<T>,
+    object: KubeObject,
+    {
+      ifUnchanged,
+      ifStill,
+      ...options
+    }: Precondition & Recheck<T> & Omit<DeleteOptions, 'preconditions'> = {},
+  ): Promise<boolean> {
+    const { metadata } = object;
+    const { name, uid, resourceVersion } = metadata;
+    const byUid = (): Promise<boolean> =>
+      this.#client
+        .delete(resource, metadata, { ...options, preconditions: { uid } })
         .catch((error: unknown) => {
-          const isReplaced = isConflictOn(error, name) && error.message.includes('UID');
-          if (isReplaced && !ifUnchanged) return false;
+          if (isReplaced(error, name)) return false;
           throw error;
         });
+    const byVersion = (): Promise<boolean> =>
+      this.#client
+        .delete(resource, metadata, { ...options, preconditions: { uid, resourceVersion } })
+        .catch(async (error: unknown) => {
+          if (!ifStill || !isConflictOn(error, name)) throw error;
+          const live = await (this.may('get', { ...resource, name })
+            ? this.get(resource, metadata)
+            : this.#tracker.look(resource, metadata));
+          if (live?.metadata.uid !== uid) return false;
+          if (await ifStill(live)) return byUid();
+          throw error;
+        });
+    const send = ifUnchanged || ifStill ? byVersion : byUid;
     return this.#write(
       { verb: 'delete', resource, ...nameOf(object), body: options },
       () => true,
@@ -213,18 +372,37 @@ export class Api extends Reader {
     );
   }
 
-  #write<R>(plan: Plan, pretend: () => R, send: () => Promise<R>): Promise<R> {
+  /** Whether the controller has declared this permission. */
+  may(verb: string, target: Target): boolean {
+    try {
+      this.policy.authorize?.(verb, target);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  /** Lets the reconcile go on, and has it fail with this error when it ends, as if it had then thrown it. */
+  failLater(error: unknown): void {
+    this.#journal.deferredErrors.push(error);
+  }
+
+  /** @internal The conflict to throw when a live read has shown that `object` is out of date. */
+  outdated(resource: View, object: KubeObject): Error {
+    const conflict = conflictOn(resource, object.metadata.name);
+    this.#journal.markStale(conflict);
+    return conflict;
+  }
+
+  #write<R>(plan: Plan, pretend: (before?: KubeObject) => R, send: () => Promise<R>): Promise<R> {
     const { controller, dryRun, cached } = this.#context;
     const { verb, resource, namespace, name } = plan;
     return this.#journal.run(describeWrite(plan), async () => {
-      this.policy.authorize?.(
-        verb,
-        plan.subresource ? subresource(resource, plan.subresource) : resource,
-      );
+      this.policy.authorize?.(verb, targetOf(plan));
       if (!dryRun) return send();
       const before = name === undefined ? undefined : cached(resource, { namespace, name });
       dryRun({ controller, ...plan, before });
-      return pretend();
+      return pretend(before);
     });
   }
 }
@@ -233,13 +411,6 @@ function nameOf({ metadata: { namespace, name } }: KubeObject): ObjectName {
   return { namespace, name };
 }
 
-/** What the server would answer to a create, for a dry run. */
-function asIfCreated<T extends WholeObject>(
-  { apiVersion, kind }: Resource<T>,
-  draft: Draft<T>,
-): KubeObject {
-  const { generateName = '', name = generatedName(generateName) } = draft.metadata;
-  const assigned = { name, uid: randomUUID(), resourceVersion: '0', generation: 1 };
-  const metadata = { ...draft.metadata, ...assigned, creationTimestamp: timestamp(Date.now()) };
-  return { apiVersion, kind, ...draft, metadata };
+function isReplaced(error: unknown, name: string): boolean {
+  return isConflictOn(error, name) && error.message.includes('UID');
 }

@@ -1,22 +1,33 @@
-import type { Draft, ObjectName, WholeObject } from '../api/model.js';
+import type { Draft, KubeObject, ObjectMeta, ObjectName, WholeObject } from '../api/model.js';
 import { generatedName } from '../api/names.js';
 import type { View } from '../api/resource.js';
+import { shapeOf, union, type Shape } from '../api/shape.js';
+import { deepEqual } from '../api/values.js';
 import { isOutcomeUnknown, refusedFor } from '../client/errors.js';
 import { memo } from './memo.js';
 
 const MOST_NAME_CLASHES = 8;
 /** Far longer than an apiserver works on a request. */
-const DOUBT_MS = 300_000;
-const MOST_DOUBTED_OWNERS = 10_000;
+const PENDING_MS = 300_000;
+const MOST_REMEMBERED = 10_000;
 
-interface Doubt {
+/** A create whose outcome is unknown, and which may yet take effect. */
+interface PendingCreate {
   readonly name: string;
+  /** Absent in a slot, where any draft may have the name. */
+  readonly draft?: object;
   readonly expiresAt: number;
+}
+
+interface Named {
+  readonly metadata: Pick<ObjectMeta, 'name' | 'generateName'>;
 }
 
 export interface CreateSteps<T> {
   /** One POST under this name. */
   send(name: string): Promise<T>;
+  /** A POST without a name, which admission sees and the server does not store. */
+  preview(): Promise<Named>;
   /** A live read. */
   look(at: ObjectName): Promise<T | undefined>;
   /** Called when an earlier reconcile's create turns out to have made the object. */
@@ -24,69 +35,90 @@ export interface CreateSteps<T> {
 }
 
 /**
- * Creates objects with generated names, at most once each. The name is chosen here, and one whose
- * create may yet take effect is used for the next create of its sort, where it can only collide.
+ * Creates objects with generated names, at most once each. The name is chosen before the request,
+ * and one whose create may yet take effect is used for the next create in the same slot, or of an
+ * equal draft, where it can only collide.
+ *
+ * A chosen name hides a webhook's change to `generateName`. Once an answer has shown such a change,
+ * names of that kind come from a preview, except for siblings that admission is known to leave alone.
  */
 export class Creator {
-  readonly #doubts = memo<Doubt[]>(MOST_DOUBTED_OWNERS);
+  readonly #pending = memo<PendingCreate[]>(MOST_REMEMBERED);
+  readonly #renamedKinds = new Set<string>();
+  readonly #siblings = memo<{ readonly areRenamed: boolean }>(MOST_REMEMBERED);
 
-  async create<T>(
+  async create<T extends Named>(
     resource: View,
-    metadata: Draft<WholeObject>['metadata'],
+    draft: Draft<WholeObject>,
+    slot: string | undefined,
     steps: CreateSteps<T>,
   ): Promise<T> {
-    const { namespace, generateName = '', ownerReferences = [] } = metadata;
-    const sort = [
-      resource.id,
-      namespace,
-      generateName,
-      ...ownerReferences.map(({ uid }) => uid),
-    ].join(' ');
-    const inherited = this.#take(sort);
-    const outcome = inherited ? { doubt: inherited } : await firstTry(generateName, steps);
-    if ('created' in outcome) return outcome.created;
-    let { doubt } = outcome;
+    const { namespace, generateName = '', ownerReferences = [] } = draft.metadata;
+    const owners = ownerReferences.map(({ uid }) => uid);
+    const siblings = JSON.stringify([resource.id, namespace, generateName, owners]);
+    const key = slot === undefined ? siblings : `${siblings} ${slot}`;
+    const keptDraft = slot === undefined ? draft : undefined;
+    const pendingAs = (name: string): PendingCreate => ({
+      name,
+      draft: keptDraft,
+      expiresAt: performance.now() + PENDING_MS,
+    });
+    const learnFrom = <A extends Named>(answer: A): A => {
+      const areRenamed = answer.metadata.generateName !== generateName;
+      if (areRenamed) this.#renamedKinds.add(resource.id);
+      if (this.#renamedKinds.has(resource.id)) this.#siblings.set(siblings, { areRenamed });
+      return answer;
+    };
+    const chooseName = async (): Promise<string> =>
+      this.#renamedKinds.has(resource.id) && this.#siblings.get(siblings)?.areRenamed !== false
+        ? learnFrom(await steps.preview()).metadata.name
+        : generatedName(generateName);
+
+    const inherited = this.#take(key, keptDraft);
+    let pending = inherited;
+    for (let clashes = 0; !pending; clashes++) {
+      const name = await chooseName();
+      try {
+        return learnFrom(await steps.send(name));
+      } catch (error) {
+        if (isOutcomeUnknown(error)) pending = pendingAs(name);
+        else if (!refusedFor(error, 'AlreadyExists') || clashes >= MOST_NAME_CLASHES) throw error;
+      }
+    }
     try {
-      return await steps.send(doubt.name);
+      return learnFrom(await steps.send(pending.name));
     } catch (error) {
-      if (isOutcomeUnknown(error)) doubt = doubted(doubt.name);
+      if (isOutcomeUnknown(error)) pending = pendingAs(pending.name);
       // No refusal speaks for the earlier try: admission runs first, and may be refusing for the
       // very quota which that try used.
-      const found = await steps.look({ namespace, name: doubt.name }).catch(() => undefined);
+      const found = await steps.look({ namespace, name: pending.name }).catch(() => undefined);
       if (found && inherited) steps.onFoundLate();
       if (found) return found;
       if (!refusedFor(error, 'AlreadyExists')) {
-        this.#doubts.set(sort, [...(this.#doubts.get(sort) ?? []), doubt]);
+        this.#pending.set(key, [...(this.#pending.get(key) ?? []), pending]);
       }
       throw error;
     }
   }
 
-  #take(sort: string): Doubt | undefined {
+  #take(key: string, draft: object | undefined): PendingCreate | undefined {
     const now = performance.now();
-    const [first, ...rest] =
-      this.#doubts.get(sort)?.filter(({ expiresAt }) => expiresAt > now) ?? [];
-    if (rest.length > 0) this.#doubts.set(sort, rest);
-    else this.#doubts.delete(sort);
-    return first;
+    const current = this.#pending.get(key)?.filter(({ expiresAt }) => expiresAt > now) ?? [];
+    const taken = current.find((pending) => deepEqual(pending.draft, draft));
+    const rest = current.filter((pending) => pending !== taken);
+    if (rest.length > 0) this.#pending.set(key, rest);
+    else this.#pending.delete(key);
+    return taken;
   }
 }
 
-async function firstTry<T>(
-  prefix: string,
-  steps: CreateSteps<T>,
-): Promise<{ created: T } | { doubt: Doubt }> {
-  for (let clashes = 0; ; clashes++) {
-    const name = generatedName(prefix);
-    try {
-      return { created: await steps.send(name) };
-    } catch (error) {
-      if (isOutcomeUnknown(error)) return { doubt: doubted(name) };
-      if (!refusedFor(error, 'AlreadyExists') || clashes >= MOST_NAME_CLASHES) throw error;
-    }
-  }
-}
+/** Codecs are kept by the identity of a shape, so each is widened only once. */
+const widened = new WeakMap<Shape, Shape>();
 
-function doubted(name: string): Doubt {
-  return { name, expiresAt: performance.now() + DOUBT_MS };
+/** A view of an answer that shows what admission made of `generateName`. */
+export function withGenerateName<T extends KubeObject>(view: View<T>): View<T> {
+  if (!view.shape.fields) return view;
+  const shape = widened.get(view.shape) ?? union(view.shape, shapeOf(['metadata.generateName']));
+  widened.set(view.shape, shape);
+  return { ...view, shape };
 }

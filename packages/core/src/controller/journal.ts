@@ -7,6 +7,8 @@ export class Journal {
   writeCount = 0;
   /** Whether it learned that it had acted on an old picture, and so must run again. */
   mustRepeat = false;
+  /** Failures that did not stop it. It fails with one of them when it ends. */
+  readonly deferredErrors: unknown[] = [];
   readonly #inFlight = new Set<Promise<unknown>>();
   readonly #unsettled: Promise<void>[] = [];
   readonly #staleErrors = new Set<unknown>();
@@ -37,6 +39,12 @@ export class Journal {
 
   isStale(error: unknown): boolean {
     return this.#staleErrors.has(error);
+  }
+
+  /** Throws a deferred error, by preference one that catching up will not mend. */
+  throwDeferred(): void {
+    const errors = this.deferredErrors;
+    if (errors.length > 0) throw errors.find((error) => !this.isStale(error)) ?? errors[0];
   }
 
   /** Accepts no more writes, and waits for the answers to those in flight. */

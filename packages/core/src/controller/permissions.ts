@@ -1,12 +1,20 @@
 import type { Target } from '../client/reader.js';
 
-type Verb =
+type RequestVerb =
   'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete' | 'deletecollection';
+/** No request has these verbs. The server checks them while it admits another. */
+type AdmissionVerb = 'sign' | 'approve' | 'attest' | 'escalate' | 'bind';
+type Verb = RequestVerb | AdmissionVerb;
 
 /** What a controller may ask of the API. `Api` refuses anything else, and RBAC is generated from it. */
-export interface Permission extends Target {
+export interface Permission extends Pick<Target, 'group' | 'plural'> {
   readonly verbs: readonly Verb[];
+  /** The only objects that it covers. Default: all. */
+  readonly resourceNames?: readonly string[];
 }
+
+/** The signers of certificates, for the verbs `sign`, `approve` and `attest`. */
+export const Signers: Target = { group: 'certificates.k8s.io', plural: 'signers' };
 
 /** Every resource of every group. */
 export const anything: Target = { group: '*', plural: '*' };
@@ -20,10 +28,23 @@ export function allow({ group, plural }: Target, ...verbs: Verb[]): Permission {
   return { group, plural, verbs };
 }
 
+/** Like `allow`, for the objects of these names alone. RBAC cannot limit a `create` in this way. */
+export function allowNamed(
+  target: Target,
+  resourceNames: readonly string[],
+  ...verbs: Verb[]
+): Permission {
+  // RBAC would read an empty list as every name.
+  if (resourceNames.length === 0)
+    throw new TypeError(`allowNamed needs a name of ${target.plural}`);
+  return { ...allow(target, ...verbs), resourceNames };
+}
+
 export function permits(permissions: readonly Permission[], verb: string, target: Target): boolean {
   const anyWithSubresource = target.plural.replace(/^[^/]*/, '*');
   return permissions.some(
-    ({ group, plural, verbs }) =>
+    ({ group, plural, verbs, resourceNames }) =>
+      (resourceNames?.includes(target.name ?? '') ?? true) &&
       (group === '*' || group === target.group) &&
       (plural === '*' || plural === target.plural || plural === anyWithSubresource) &&
       verbs.includes(verb as Verb),

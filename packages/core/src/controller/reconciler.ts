@@ -236,8 +236,9 @@ export class Reconciler implements Queue {
         ...this.#delays(key, asked),
       });
       this.#waits.keepOnly(key, asked);
-      this.#failures.delete(key);
       if (outcome?.requeueAfterMs !== undefined) this.addAfter(key, outcome.requeueAfterMs);
+      journal.throwDeferred();
+      this.#failures.delete(key);
     } catch (thrown) {
       error = messageOf(thrown);
       this.#failed(key, thrown, journal.isStale(thrown));

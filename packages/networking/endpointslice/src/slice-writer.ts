@@ -53,7 +53,9 @@ async function send(write: Write, api: Api): Promise<string | undefined> {
   switch (write.verb) {
     case 'create': {
       // After a timeout, a create may return the slice that an earlier plan asked for.
-      const created = await api.create(EndpointSlices, write.slice);
+      const created = await api.create(EndpointSlices, write.slice, {
+        slot: write.slice.addressType,
+      });
       return deepEqual(gistOf(created), gistOf(write.slice)) ? outcomeOf(created) : undefined;
     }
     case 'update':

@@ -1,8 +1,10 @@
-import { timestamp, type Model } from '@kcm/core';
+import { removeCondition, setCondition, timestamp, type Model } from '@kcm/core';
 
 export type Condition = Model<'V1DeploymentCondition'>;
 /** A condition without its times. */
 export type Finding = Pick<Condition, 'type' | 'status' | 'reason' | 'message'>;
+
+const STYLE = { stamp: 'lastUpdateTime', movesToEnd: true } as const;
 
 /** The conditions of a status that is being worked out. Like Go's, a changed one moves to the end. */
 export class Conditions {
@@ -23,21 +25,16 @@ export class Conditions {
   }
 
   /** Records a finding, unless its status and reason are already there. */
-  set(finding: Finding, time?: string): void {
-    const known = this.get(finding.type);
-    if (known?.status !== finding.status || known.reason !== finding.reason)
-      this.renew(finding, time);
+  set(finding: Finding, time = this.#time): void {
+    this.#list = setCondition(this.#list, finding, time, { ...STYLE, rewriteOn: 'reason' });
   }
 
   /** Records a finding as new, which restarts the deadline if it is about progress. */
   renew(finding: Finding, time = this.#time): void {
-    const known = this.get(finding.type);
-    const lastTransitionTime = known?.status === finding.status ? known.lastTransitionTime : time;
-    this.remove(finding.type);
-    this.#list = [...this.#list, { ...finding, lastUpdateTime: time, lastTransitionTime }];
+    this.#list = setCondition(this.#list, finding, time, { ...STYLE, rewriteOn: 'always' });
   }
 
   remove(type: string): void {
-    this.#list = this.#list.filter((condition) => condition.type !== type);
+    this.#list = removeCondition(this.#list, type);
   }
 }

@@ -1,7 +1,6 @@
-import { deepEqual, isRecord, Quantity, timestamp, type Model } from '@kcm/core';
+import { deepEqual, isRecord, Quantity, setCondition, type Model } from '@kcm/core';
 
 export type Status = Model<'V2HorizontalPodAutoscalerStatus'>;
-type Condition = Model<'V2HorizontalPodAutoscalerCondition'>;
 
 /** What one evaluation has to say about one condition. */
 export interface Verdict {
@@ -23,23 +22,15 @@ export function changedStatus(
   { verdicts, ...fields }: Findings,
   now: number,
 ): Status | undefined {
-  const before = new Map(stored?.conditions?.map((condition) => [condition.type, condition]));
-  const conditions = new Map(before);
-  for (const verdict of verdicts) {
-    conditions.set(verdict.type, conditionFor(verdict, before.get(verdict.type), now));
+  const latest = new Map(verdicts.map((verdict) => [verdict.type, verdict]));
+  let conditions = stored?.conditions ?? [];
+  for (const { holds, ...verdict } of latest.values()) {
+    const before = conditions.find(({ type }) => type === verdict.type);
+    const wanted = { ...before, ...verdict, status: holds ? 'True' : 'False' };
+    conditions = setCondition(conditions, wanted, now);
   }
-  const status = { desiredReplicas: 0, ...stored, ...fields, conditions: [...conditions.values()] };
+  const status = { desiredReplicas: 0, ...stored, ...fields, conditions };
   return deepEqual(meaningOf(status), meaningOf(stored)) ? undefined : status;
-}
-
-function conditionFor(
-  { type, holds, reason, message }: Verdict,
-  before: Condition | undefined,
-  now: number,
-): Condition {
-  const status = holds ? 'True' : 'False';
-  const lastTransitionTime = before?.status === status ? before.lastTransitionTime : timestamp(now);
-  return { ...before, type, status, reason, message, lastTransitionTime };
 }
 
 /** The server respells quantities, and leaves out empty lists and a `currentReplicas` of zero. */

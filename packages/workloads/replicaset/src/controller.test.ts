@@ -45,6 +45,31 @@ it.each(['timeout', 'cut'])('makes no extra pod after a create ends in a %s', as
   expect(await pods()).toHaveLength(3);
 });
 
+it('keeps to the name of a create that may yet land when its template is edited', async () => {
+  await run();
+  const allow = proxy.inject(creates(), { type: 'refuse', code: 504 });
+  await create(1);
+  await eventually(() => allow.hits > 1);
+  const template = { metadata: { annotations: { edited: 'yes' } } };
+  await cluster.client.patch(ReplicaSets, at, { spec: { template } });
+  await eventually(() => proxy.matching(creates()).at(-1).body.metadata.annotations?.edited);
+  allow();
+  await available(1);
+  expect(new Set(proxy.matching(creates()).map(({ name }) => name)).size).toBe(1);
+});
+
+it('scales up past a pod that it cannot adopt, and makes none in its place', async () => {
+  const { metadata, spec } = replicaSet({ replicas: 3 }).spec.template;
+  await cluster.client.create(Pods, { metadata: { ...metadata, namespace, name: 'orphan' }, spec });
+  const allow = proxy.inject({ verb: 'patch', resource: 'pods' }, { type: 'refuse', code: 403 });
+  await run();
+  await create(3);
+  await available(2);
+  allow();
+  await available(3);
+  expect(proxy.matching(creates())).toHaveLength(2);
+});
+
 it('makes no extra pod while its pod watch lags', async () => {
   await run({ catchUpMs: 300 });
   const release = proxy.inject({ verb: 'watch', resource: 'pods' }, { type: 'hold' });

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
-  claim,
   deepEqual,
   isFinished,
   isReady,
   isTerminating,
   keyOf,
   ReplicaSets,
+  tryClaim,
   type Lookup,
   type Queue,
   type ReplicaSet,
@@ -39,7 +39,7 @@ type Context = ScalingContext &
 
 /** Claims pods, makes or removes the difference, and reports. */
 export async function reconcile(replicaSet: ReplicaSet, context: Context): Promise<void> {
-  const claimed = await claim(context.api, {
+  const { controlled: claimed, undecided } = await tryClaim(context.api, {
     owner: replicaSet,
     ownerResource: ReplicaSets,
     resource: CountedPods,
@@ -50,7 +50,7 @@ export async function reconcile(replicaSet: ReplicaSet, context: Context): Promi
     `It wants ${desiredReplicas(replicaSet)} pods and has ${claimed.length}, of which ${ready} are ready.`,
   );
   const startedAt = context.clock.monotonic();
-  const scaled = await scale(replicaSet, claimed, context);
+  const scaled = await scale(replicaSet, claimed, undecided.length, context);
   if (scaled.created?.length) context.memory.postpone(startedAt, context.clock.monotonic());
   await report(replicaSet, observe(replicaSet, claimed, scaled, context), context);
   if (scaled.failure) throw scaled.error;
@@ -59,13 +59,20 @@ export async function reconcile(replicaSet: ReplicaSet, context: Context): Promi
 async function scale(
   replicaSet: ReplicaSet,
   pods: readonly CountedPod[],
+  undecided: number,
   context: Context,
 ): Promise<Scaled> {
   if (isTerminating(replicaSet)) {
     context.explain('It is being deleted, so no pods are made or removed.');
     return {};
   }
-  const missing = desiredReplicas(replicaSet) - pods.length;
+  if (undecided > 0) {
+    context.explain(
+      `It makes no pods in place of the ${undecided} that it has yet to adopt or release.`,
+    );
+  }
+  const lacking = desiredReplicas(replicaSet) - pods.length;
+  const missing = lacking > 0 ? Math.max(0, lacking - undecided) : lacking;
   const due = missing - heldBack(replicaSet, missing, context);
   if (due === 0) return {};
   return due > 0 ? scaleUp(replicaSet, due, context) : scaleDown(replicaSet, pods, context);

@@ -47,7 +47,7 @@ export async function scaleUp(
   try {
     await slowStart(count, async () => {
       if (!isStillWanted(replicaSet, caches.primary.get(replicaSet.metadata))) return;
-      const pod = await api.create(Pods, draft, { answer: CountedPods });
+      const pod = await api.create(Pods, draft, { answer: CountedPods, slot: 'replica' });
       created.push(pod);
       events.normal(
         ReplicaSets,

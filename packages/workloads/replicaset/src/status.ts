@@ -1,8 +1,8 @@
 import {
-  conditionOf,
   isReady,
   matchesSelector,
-  timestamp,
+  removeCondition,
+  setCondition,
   type Model,
   type ReplicaSet,
 } from '@kcm/core';
@@ -75,12 +75,10 @@ export function isUrgent(replicaSet: ReplicaSet, next: Status): boolean {
 /** A lasting failure keeps its first message: each names another pod, and would cost a write. */
 function conditionsOf(replicaSet: ReplicaSet, { failure, now }: Observation): Status['conditions'] {
   const stored = replicaSet.status?.conditions;
-  if (failure && conditionOf(replicaSet, 'ReplicaFailure')?.reason === failure.reason)
-    return stored;
-  const conditions = stored?.filter(({ type }) => type !== 'ReplicaFailure') ?? [];
-  if (failure) {
-    const lastTransitionTime = timestamp(now);
-    conditions.push({ type: 'ReplicaFailure', status: 'True', lastTransitionTime, ...failure });
-  }
+  const type = 'ReplicaFailure';
+  const style = { rewriteOn: 'reason', movesToEnd: true } as const;
+  const conditions = failure
+    ? setCondition(stored, { type, status: 'True', ...failure }, now, style)
+    : removeCondition(stored, type);
   return conditions.length > 0 ? conditions : undefined;
 }
