@@ -13,7 +13,8 @@ const { status, signal } = spawnSync(
     `--roots=${process.cwd()}`,
     // Most files start a control plane, so they run one at a time unless a package asks otherwise.
     ...(args.some((arg) => arg.startsWith('--maxWorkers')) ? [] : ['--runInBand']),
-    ...args,
+    // A package whose behaviour is all tested in e2e has none, but a mistyped file name is still an error.
+    ...(args.length === 0 ? ['--passWithNoTests'] : args),
   ],
   { stdio: 'inherit' },
 );

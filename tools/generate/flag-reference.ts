@@ -12,6 +12,7 @@ import {
   usageOf,
   type Flag,
 } from '@kcm/kube-controller-manager/reference';
+import { code, table } from './markdown.js';
 
 const INTRODUCTION = `# Flags
 
@@ -102,16 +103,6 @@ function goFlags(controllers: readonly Controller[]): string[] {
 function flagTable(flags: readonly Flag[]): string {
   const rows = flags.map((flag) => [code(usageOf(flag)), code(defaultOf(flag)), prose(flag.help)]);
   return table(['Flag', 'Default', 'Meaning'], rows);
-}
-
-function table(headings: readonly string[], rows: readonly string[][]): string {
-  return [headings, headings.map(() => '---'), ...rows]
-    .map((cells) => `| ${cells.join(' | ')} |`)
-    .join('\n');
-}
-
-function code(text: string): string {
-  return text && `\`${text}\``;
 }
 
 function prose(text: string): string {

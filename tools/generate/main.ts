@@ -6,4 +6,4 @@ import { publicApis } from '../libraries/public-api.js';
 import { outputs } from './outputs.js';
 
 const reports = publicApis(libraries()).map(apiReport);
-for (const [path, text] of [...outputs(), ...reports]) await writeFile(path, text);
+for (const [path, text] of [...(await outputs()), ...reports]) await writeFile(path, text);

@@ -35,7 +35,7 @@ function allLibraries(): Library[] {
 }
 
 /** A folder without a manifest is a family of packages. */
-function packagesIn(folder: string): string[] {
+export function packagesIn(folder: string): string[] {
   if (existsSync(join(folder, 'package.json'))) return [folder];
   return readdirSync(folder, { withFileTypes: true })
     .filter((entry) => entry.isDirectory() && entry.name !== 'node_modules')
