@@ -216,9 +216,7 @@ export class Api extends Reader {
         .catch(async (cause: unknown) => {
           if (!didNotApply(cause)) throw cause;
           // A patch that is simply wrong gets the same answer, and must not pass for a stale cache.
-          const live = await this.#tracker
-            .look(defineResource(resource).select(), metadata)
-            .catch(() => undefined);
+          const live = await this.#live(defineResource(resource).select(), metadata);
           if (live?.metadata.resourceVersion !== metadata.resourceVersion) {
             throw conflictOn(resource, metadata.name);
           }
@@ -344,9 +342,7 @@ export class Api extends Reader {
         .delete(resource, metadata, { ...options, preconditions: { uid, resourceVersion } })
         .catch(async (error: unknown) => {
           if (!ifStill || !isConflictOn(error, name)) throw error;
-          const live = await (this.may('get', { ...resource, name })
-            ? this.get(resource, metadata)
-            : this.#tracker.look(resource, metadata));
+          const live = await this.#live(resource, metadata);
           if (live?.metadata.uid !== uid) return false;
           if (await ifStill(live)) return byUid();
           throw error;
@@ -392,6 +388,12 @@ export class Api extends Reader {
     const conflict = conflictOn(resource, object.metadata.name);
     this.#journal.markStale(conflict);
     return conflict;
+  }
+
+  /** A live read, which is made as the informers read if the controller may not `get`. */
+  #live<T extends KubeObject>(view: View<T>, at: ObjectName): Promise<T | undefined> {
+    const mayGet = this.may('get', { ...view, name: at.name });
+    return mayGet ? this.get(view, at) : this.#tracker.look(view, at);
   }
 
   #write<R>(plan: Plan, pretend: (before?: KubeObject) => R, send: () => Promise<R>): Promise<R> {
