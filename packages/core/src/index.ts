@@ -60,7 +60,14 @@ export {
   type GroupVersion,
 } from './client/discovery.js';
 export type { DiscoveryCache } from './client/discovery-cache.js';
-export { ApiError, isAbsent, isOutcomeUnknown, loggable, refusedFor } from './client/errors.js';
+export {
+  ApiError,
+  hasReason,
+  isAbsent,
+  isOutcomeUnknown,
+  loggable,
+  refusedFor,
+} from './client/errors.js';
 export type { JsonPatchOperation, JsonPath } from './client/json-patch.js';
 export { isAddressable, type Query } from './client/paths.js';
 export type { RateLimit } from './client/rate-limiter.js';

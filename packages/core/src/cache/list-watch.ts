@@ -1,5 +1,5 @@
 import type { KubeObject } from '../api/model.js';
-import { ApiError, refusedFor } from '../client/errors.js';
+import { ApiError, hasReason } from '../client/errors.js';
 import { Reader } from '../client/reader.js';
 import type { Rest } from '../client/rest.js';
 import { watch, type WatchEvent } from '../client/watch.js';
@@ -132,8 +132,7 @@ export class ListWatch<T extends KubeObject> {
 
 function isExpired(error: unknown): boolean {
   return (
-    (error instanceof ApiError && error.code === 410) ||
-    refusedFor(error, 'ResourceVersionTooLarge')
+    (error instanceof ApiError && error.code === 410) || hasReason(error, 'ResourceVersionTooLarge')
   );
 }
 

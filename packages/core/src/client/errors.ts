@@ -29,12 +29,15 @@ export class ApiError extends Error {
 }
 
 /** Whether the apiserver refused for this reason, or with a cause of this type. */
-export function refusedFor(error: unknown, reason: string): boolean {
+export function hasReason(error: unknown, reason: string): boolean {
   if (!(error instanceof ApiError)) return false;
   return (
     error.reason === reason || !!error.details.causes?.some((cause) => cause.reason === reason)
   );
 }
+
+/** The earlier name of `hasReason`. */
+export const refusedFor = hasReason;
 
 /**
  * Whether the server says that the object of this name does not exist. A 404 for a path that it

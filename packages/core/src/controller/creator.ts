@@ -3,7 +3,7 @@ import { generatedName } from '../api/names.js';
 import type { View } from '../api/resource.js';
 import { shapeOf, union, type Shape } from '../api/shape.js';
 import { deepEqual } from '../api/values.js';
-import { isOutcomeUnknown, refusedFor } from '../client/errors.js';
+import { isOutcomeUnknown, hasReason } from '../client/errors.js';
 import { memo } from './memo.js';
 
 const MOST_NAME_CLASHES = 8;
@@ -82,7 +82,7 @@ export class Creator {
         return learnFrom(await steps.send(name));
       } catch (error) {
         if (isOutcomeUnknown(error)) pending = pendingAs(name);
-        else if (!refusedFor(error, 'AlreadyExists') || clashes >= MOST_NAME_CLASHES) throw error;
+        else if (!hasReason(error, 'AlreadyExists') || clashes >= MOST_NAME_CLASHES) throw error;
       }
     }
     try {
@@ -94,7 +94,7 @@ export class Creator {
       const found = await steps.look({ namespace, name: pending.name }).catch(() => undefined);
       if (found && inherited) steps.onFoundLate();
       if (found) return found;
-      if (!refusedFor(error, 'AlreadyExists')) {
+      if (!hasReason(error, 'AlreadyExists')) {
         this.#pending.set(key, [...(this.#pending.get(key) ?? []), pending]);
       }
       throw error;

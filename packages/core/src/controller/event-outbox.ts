@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { Events } from '../api/built-in.js';
 import type { Model } from '../api/model.js';
 import { Client } from '../client/client.js';
-import { ApiError, isAbsent, loggable, refusedFor } from '../client/errors.js';
+import { ApiError, isAbsent, loggable, hasReason } from '../client/errors.js';
 import type { ClientPolicy } from '../client/reader.js';
 import type { Rest } from '../client/rest.js';
 import type { Logger } from '../telemetry/logger.js';
@@ -105,7 +105,7 @@ export class EventOutbox {
     } catch (error) {
       // Events expire after an hour, and a create whose answer was lost has still happened.
       const hasExpired = series.stored && isAbsent(error, name);
-      if (!hasExpired && !refusedFor(error, 'AlreadyExists')) throw error;
+      if (!hasExpired && !hasReason(error, 'AlreadyExists')) throw error;
       series.stored = !hasExpired;
       await this.#send(series, pending);
     }

@@ -1,6 +1,6 @@
 import { parseKey } from '../api/keys.js';
 import type { View } from '../api/resource.js';
-import { loggable, refusedFor } from '../client/errors.js';
+import { loggable, hasReason } from '../client/errors.js';
 import type { ClientPolicy } from '../client/reader.js';
 import { Schedule } from '../queue/schedule.js';
 import { Workers, type Finish } from '../queue/workers.js';
@@ -264,7 +264,7 @@ export class Reconciler implements Queue {
     this.workers.metrics.retries.inc();
     this.addAfter(key, backoffMs(failures, { firstMs: FIRST_BACKOFF_MS, maxMs }));
     const isUnreachable = error instanceof NetworkError && !error.sent;
-    const isRoutine = isStale || isUnreachable || refusedFor(error, 'NamespaceTerminating');
+    const isRoutine = isStale || isUnreachable || hasReason(error, 'NamespaceTerminating');
     // The 1st, 10th, 100th and so on: an object that always fails must not fill the log.
     const isNews = !isRoutine && Number.isInteger(Math.log10(failures));
     logger[isNews ? 'warn' : 'debug'](

@@ -2,7 +2,7 @@ import type { KubeObject, ObjectName } from '../api/model.js';
 import { defineResource, type View } from '../api/resource.js';
 import type { Informer } from '../cache/informer.js';
 import { Settling } from '../cache/settling.js';
-import { isAbsent, isConflictOn, isOutcomeUnknown, refusedFor } from '../client/errors.js';
+import { isAbsent, isConflictOn, isOutcomeUnknown, hasReason } from '../client/errors.js';
 import type { Reader } from '../client/reader.js';
 import type { Journal } from './journal.js';
 
@@ -41,7 +41,7 @@ export class WriteTracker {
     try {
       return await this.creating(view, at, send);
     } catch (error) {
-      const settlings = refusedFor(error, 'AlreadyExists') ? this.#settlings(view, at) : [];
+      const settlings = hasReason(error, 'AlreadyExists') ? this.#settlings(view, at) : [];
       for (const settled of settlings.flatMap((settling) => settling.taken() ?? [])) {
         this.journal.markStale(error);
         this.journal.parkUntil(settled);

@@ -1,5 +1,5 @@
 import type { Lease } from '../api/built-in.js';
-import { refusedFor } from '../client/errors.js';
+import { hasReason } from '../client/errors.js';
 import { stringifyJson } from '../codec/json.js';
 import { messageOf } from '../telemetry/message-of.js';
 import { childOf, pause } from '../time/signals.js';
@@ -78,7 +78,7 @@ export class Elector {
       this.#observe(won);
       return new Leadership(this.election, won, sentAt, versionsLeftOn(lease));
     } catch (error) {
-      const lostTheRace = refusedFor(error, 'Conflict') || refusedFor(error, 'AlreadyExists');
+      const lostTheRace = hasReason(error, 'Conflict') || hasReason(error, 'AlreadyExists');
       if (!lostTheRace && !signal.aborted) candidacy.onError?.(error);
       return lostTheRace ? retryPeriodMs / 10 : retryPeriodMs;
     }

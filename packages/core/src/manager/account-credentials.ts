@@ -1,7 +1,7 @@
 import { ServiceAccounts } from '../api/built-in.js';
 import type { Model } from '../api/model.js';
 import type { Client } from '../client/client.js';
-import { isAbsent, refusedFor } from '../client/errors.js';
+import { isAbsent, hasReason } from '../client/errors.js';
 import { messageOf } from '../telemetry/message-of.js';
 import { Credentials, type Credential } from '../transport/credentials.js';
 import { NetworkError } from '../transport/errors.js';
@@ -40,7 +40,7 @@ export function accountCredentials(
   async function createAccountThenRequest(error: unknown): Promise<Credential> {
     if (!mayCreate || !isAbsent(error, name)) throw error;
     await client.create(ServiceAccounts, { metadata: at }).catch((refusal: unknown) => {
-      if (!refusedFor(refusal, 'AlreadyExists')) throw refusal;
+      if (!hasReason(refusal, 'AlreadyExists')) throw refusal;
     });
     return requestToken();
   }
