@@ -36,6 +36,16 @@ export class DiscoveryCache {
     return known.length > 0 ? known : resourcesOfKind(await this.get(MISS_TRUSTED_MS), reference);
   }
 
+  /** Looks something up in a discovery of the last 30 s, and in one of the last second if `look` throws. */
+  async find<T>(look: (discovery: Discovery) => T): Promise<T> {
+    const known = await this.get(KIND_TRUSTED_MS);
+    try {
+      return look(known);
+    } catch {
+      return look(await this.get(MISS_TRUSTED_MS));
+    }
+  }
+
   #begin(): Promise<Discovery> {
     const reading = { begunAt: this.clock.monotonic(), result: this.discover() };
     this.#last = reading;

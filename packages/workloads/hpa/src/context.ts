@@ -6,14 +6,13 @@ import {
   ReplicaSets,
   type HorizontalPodAutoscaler,
   type Index,
-  type Pass,
-  type Term,
+  type ReconcileContext,
 } from '@kcm/core';
-import type { History } from './history.js';
+import type { History } from './behavior/history.js';
 import type { Monitor } from './monitor.js';
 import type { options } from './options.js';
-import type { Selectors } from './overlap.js';
-import { ScaledPods } from './pods.js';
+import type { Selectors } from './target/overlap.js';
+import { ScaledPods } from './replicas/pods.js';
 import type { Verdict } from './status.js';
 
 /** Files an autoscaler under its namespace if its status says that it overlaps with another. */
@@ -22,8 +21,8 @@ export const overlapping: Index<HorizontalPodAutoscaler> = (autoscaler) =>
     ? [autoscaler.metadata.namespace ?? '']
     : [];
 
+export const Autoscalers = indexed(HorizontalPodAutoscalers, overlapping);
 export const watches = {
-  autoscalers: indexed(HorizontalPodAutoscalers, overlapping),
   pods: indexed(ScaledPods, byLabel),
   replicaSets: ReplicaSets.select(),
 };
@@ -35,14 +34,18 @@ export interface Memory {
   lastScaleTime?: string;
   /** A resize whose answer was lost. The next read shows whether it happened. */
   unconfirmed?: { readonly from: number; readonly to: number };
-  strangers?: { readonly message: string; readonly warnedAt: number };
+  foreignPods?: { readonly message: string; readonly warnedAt: number };
 }
 
 /** All that one evaluation of one autoscaler works with. */
-export interface Context extends Term<typeof watches, typeof options>, Pass {
+export interface Context extends ReconcileContext<{
+  for: typeof Autoscalers;
+  watches: typeof watches;
+  options: typeof options;
+  memory: Memory;
+}> {
   readonly autoscaler: HorizontalPodAutoscaler;
   readonly spec: NonNullable<HorizontalPodAutoscaler['spec']>;
-  readonly memory: Memory;
   readonly selectors: Selectors;
   readonly monitor: Monitor;
   /** The conclusions so far, in order. */

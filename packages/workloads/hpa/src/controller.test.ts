@@ -360,3 +360,11 @@ it('reports what it would do at once in a dry run', async () => {
   expect(planned.sort()).toEqual(['a/status', 'b/status', 'web/scale', 'web/status']);
   expect(await size()).toBe(2);
 });
+
+it('finds a target whose kind is written in lower case', async () => {
+  await deploy(2);
+  askFor(4);
+  await autoscale({ scaleTargetRef: { apiVersion: 'apps/v1', kind: 'deployment', name: 'web' } });
+  await lead();
+  await eventually(async () => (await size()) === 4);
+});

@@ -1,14 +1,14 @@
 import { conditionOf } from '@kcm/core';
-import { memorySpans, restrain, type Restrained } from './behavior.js';
+import { memorySpans, restrain, type Restrained } from './behavior/behavior.js';
 import { warn, type Context } from './context.js';
-import { withRecommendation, type History } from './history.js';
-import { consult, type Advice, type Failure, type MetricStatus } from './metric.js';
-import { MetricsClient } from './metrics-client.js';
+import { withRecommendation, type History } from './behavior/history.js';
+import { consult, type Advice, type Failure, type MetricStatus } from './metrics/metric.js';
+import { MetricsClient } from './metrics/client.js';
 import type { Fault } from './monitor.js';
-import { recommend } from './recommendation.js';
-import { selectPods, type Selection } from './selection.js';
-import type { Target } from './target.js';
-import { toleranceOf } from './tolerance.js';
+import { recommend } from './replicas/recommendation.js';
+import { selectPods, type Selection } from './target/selection.js';
+import type { Target } from './target/target.js';
+import { toleranceOf } from './replicas/tolerance.js';
 
 export interface Decision {
   /** Absent if no size could be worked out. */

@@ -7,14 +7,14 @@ import {
   refusedFor,
   timestamp,
 } from '@kcm/core';
-import { memorySpans } from './behavior.js';
+import { memorySpans } from './behavior/behavior.js';
 import { warn, type Context } from './context.js';
 import { decide, type Decision } from './decision.js';
-import { startHistory, withChange, type History } from './history.js';
-import { UnusableKindError } from './kinds.js';
+import { startHistory, withChange, type History } from './behavior/history.js';
+import { UnusableKindError } from './target/kinds.js';
 import type { Observation } from './monitor.js';
 import { changedStatus, type Findings } from './status.js';
-import { readTarget, resize, type Target } from './target.js';
+import { readTarget, resize, type Target } from './target/target.js';
 
 type Result = Omit<Observation, 'durationMs'> & { readonly fields?: Omit<Findings, 'verdicts'> };
 
@@ -120,7 +120,7 @@ function setAble({ verdicts }: Context, reason: string, outcome: string): void {
 async function report(context: Context, findings: Findings): Promise<boolean> {
   const { api, caches, clock, logger, memory } = context;
   // It may have been edited while its metrics were read.
-  const autoscaler = caches.autoscalers.get(context.autoscaler.metadata);
+  const autoscaler = caches.primary.get(context.autoscaler.metadata);
   if (autoscaler?.metadata.uid !== context.autoscaler.metadata.uid) return true;
   const { lastScaleTime = autoscaler.status?.lastScaleTime } = memory;
   const status = changedStatus(autoscaler.status, { ...findings, lastScaleTime }, clock.now());

@@ -1,5 +1,5 @@
 import { expect, it } from '@jest/globals';
-import { itemsIn, podValuesIn, usageIn, valueOf } from './metrics-answers.js';
+import { itemsIn, podValuesIn, usageIn, valueOf } from './answers.js';
 
 const item = (name: string, ...usages: object[]) => ({
   metadata: { name },

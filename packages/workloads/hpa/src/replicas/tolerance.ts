@@ -1,5 +1,5 @@
 import { Quantity, type HorizontalPodAutoscaler } from '@kcm/core';
-import type { Settings } from './options.js';
+import type { Settings } from '../options.js';
 
 /** How far below and above its target a reading may be, as fractions of the target. */
 export interface Tolerance {

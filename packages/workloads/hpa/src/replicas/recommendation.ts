@@ -1,5 +1,5 @@
-import type { Advice, Failure, MetricStatus } from './metric.js';
-import type { Verdict } from './status.js';
+import type { Advice, Failure, MetricStatus } from '../metrics/metric.js';
+import type { Verdict } from '../status.js';
 
 /** What all of an autoscaler's metrics come to. */
 export interface Recommendation {

@@ -1,5 +1,5 @@
 import { controllerOf, type KubeObject, type Lookup, type View } from '@kcm/core';
-import { isLeaving, type ScaledPod } from './pods.js';
+import { isLeaving, type ScaledPod } from '../replicas/pods.js';
 
 const MOST_NAMED = 5;
 /** The kinds whose pods are known to be their own, or their ReplicaSets'. */
@@ -11,7 +11,7 @@ const POD_OWNERS = [
 ];
 
 /** Names the pods that count towards a target's metrics without being its own, if there are any. */
-export function describeStrangers(
+export function describeForeignPods(
   resource: Pick<View, 'id' | 'kind'>,
   target: KubeObject,
   pods: readonly ScaledPod[],
@@ -28,12 +28,13 @@ export function describeStrangers(
   };
   // A custom resource may run its pods through objects that we cannot follow.
   if (!POD_OWNERS.includes(resource.id) && !pods.some(belongs)) return undefined;
-  const strangers = pods.filter((pod) => !isLeaving(pod) && belongs(pod) === false);
-  if (strangers.length === 0) return undefined;
-  const named = strangers.slice(0, MOST_NAMED).map((pod) => {
+  const foreignPods = pods.filter((pod) => !isLeaving(pod) && belongs(pod) === false);
+  if (foreignPods.length === 0) return undefined;
+  const named = foreignPods.slice(0, MOST_NAMED).map((pod) => {
     const owner = controllerOf(pod);
     return `${pod.metadata.name} (${owner ? `${owner.kind} ${owner.name}` : 'no owner'})`;
   });
-  const more = strangers.length > MOST_NAMED ? ` and ${strangers.length - MOST_NAMED} more` : '';
+  const more =
+    foreignPods.length > MOST_NAMED ? ` and ${foreignPods.length - MOST_NAMED} more` : '';
   return `the selector of ${resource.kind} ${name} also matches pods that are not its own, and they count towards its metrics: ${named.join(', ')}${more}`;
 }

@@ -1,7 +1,7 @@
 import { expect, it } from '@jest/globals';
 import { Deployments } from '@kcm/core';
-import { pod } from './pods.fixture.js';
-import { describeStrangers } from './strangers.js';
+import { pod } from '../replicas/pods.fixture.js';
+import { describeForeignPods } from './foreign-pods.js';
 
 const ownedBy = (kind: string, name: string) => ({
   ownerReferences: [{ kind, name, uid: name, controller: true }],
@@ -15,7 +15,7 @@ const replicaSets = new Map(
 const podOf = (kind: string, name: string, more = {}) =>
   pod(`of-${name}`, { metadata: ownedBy(kind, name), ...more });
 const named = (pods: object[], resource = Deployments) =>
-  describeStrangers(resource, { metadata: { name: 'web', uid: 'web' } }, pods, {
+  describeForeignPods(resource, { metadata: { name: 'web', uid: 'web' } }, pods, {
     get: ({ name }) => replicaSets.get(name),
   })?.split(': ')[1];
 const Fleets = { id: 'fleets.example.com', kind: 'Fleet' };

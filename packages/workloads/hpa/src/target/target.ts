@@ -8,7 +8,7 @@ import {
   type Term,
   type View,
 } from '@kcm/core';
-import { discovered, resourceFor, UnusableKindError } from './kinds.js';
+import { resourceFor, UnusableKindError } from './kinds.js';
 
 const MOST_TRIES = 5;
 
@@ -27,7 +27,7 @@ export async function readTarget(
   { metadata: { namespace }, spec }: HorizontalPodAutoscaler,
 ): Promise<Target> {
   const reference = spec?.scaleTargetRef ?? { kind: '', name: '' };
-  const resource = await discovered(discovery, (known) => resourceFor(known, reference));
+  const resource = await resourceFor(discovery, reference);
   // Otherwise the author of an autoscaler could reach outside their namespace.
   if (!resource.namespaced) throw new UnusableKindError(`${resource.id} are not in a namespace`);
   return read(reader, resource, { namespace, name: reference.name });

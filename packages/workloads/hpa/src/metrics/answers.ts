@@ -1,6 +1,6 @@
 import { isRecord, own, parseDuration } from '@kcm/core';
-import { millisOf, sum } from './amounts.js';
-import type { PodReading, PodReadings } from './pods.js';
+import { millisOf, sum } from '../replicas/amounts.js';
+import type { PodReading, PodReadings } from '../replicas/pods.js';
 
 type Amount = string | number | bigint;
 

@@ -10,10 +10,10 @@ import {
   type Reader,
   type Term,
 } from '@kcm/core';
-import { sum } from './amounts.js';
-import { discovered, resourceFor, type Reference } from './kinds.js';
-import { itemsIn, podValuesIn, usageIn, valueOf, type Item } from './metrics-answers.js';
-import type { PodReadings } from './pods.js';
+import { sum } from '../replicas/amounts.js';
+import { resourceFor, type Reference } from '../target/kinds.js';
+import { itemsIn, podValuesIn, usageIn, valueOf, type Item } from './answers.js';
+import type { PodReadings } from '../replicas/pods.js';
 
 export const RESOURCE_GROUP = 'metrics.k8s.io';
 export const CUSTOM_GROUP = 'custom.metrics.k8s.io';
@@ -85,12 +85,12 @@ export class MetricsClient implements MetricsSource {
   async #pathTo(object: Reference): Promise<string[]> {
     const group = groupOf(object.apiVersion ?? '');
     if (object.kind === 'Namespace' && group === '') return ['metrics'];
-    const { id } = await discovered(this.discovery, (known) => resourceFor(known, object));
+    const { id } = await resourceFor(this.discovery, object);
     return [id, object.name];
   }
 
   async #custom(path: readonly string[], selectors: Selectors): Promise<Item[]> {
-    const version = await discovered(this.discovery, customVersionIn);
+    const version = await this.discovery.find(customVersionIn);
     return this.#list([CUSTOM_GROUP, version], path, selectors);
   }
 

@@ -7,10 +7,10 @@ import {
   withLabels,
   type LabelSelector,
 } from '@kcm/core';
-import { overlapping, warn, type Context } from './context.js';
+import { overlapping, warn, type Context } from '../context.js';
 import { overlapMessage } from './overlap.js';
-import type { ScaledPod } from './pods.js';
-import { describeStrangers } from './strangers.js';
+import type { ScaledPod } from '../replicas/pods.js';
+import { describeForeignPods } from './foreign-pods.js';
 import { readTarget, type Target } from './target.js';
 
 /** Events expire after an hour. */
@@ -30,7 +30,7 @@ export async function selectPods(context: Context, target: Target): Promise<Sele
   if (!selector) return undefined;
   selectors.set(keyOf(autoscaler.metadata), selector);
   const stored = conditionOf(autoscaler, 'ScalingActive');
-  if (stored?.reason === 'AmbiguousSelector') await meetRivals(context);
+  if (stored?.reason === 'AmbiguousSelector') await readOverlappingSelectors(context);
 
   const pods = withLabels(caches.pods, namespace, selector.matchLabels).filter(({ metadata }) =>
     matchesSelector(selector, metadata.labels),
@@ -44,7 +44,7 @@ export async function selectPods(context: Context, target: Target): Promise<Sele
     return undefined;
   }
   pods.sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
-  warnOfStrangers(context, target, pods);
+  warnOfForeignPods(context, target, pods);
   return { selector, pods: blamedFirst(pods, stored?.message) };
 }
 
@@ -76,31 +76,31 @@ function refuse(
 }
 
 /** A new leader knows no selectors yet, and would let the first of two overlapping autoscalers act. */
-async function meetRivals(context: Context): Promise<void> {
+async function readOverlappingSelectors(context: Context): Promise<void> {
   const { autoscaler, caches, selectors, api, discovery } = context;
-  for (const rival of caches.autoscalers.by(overlapping, autoscaler.metadata.namespace ?? '')) {
-    const key = keyOf(rival.metadata);
+  for (const other of caches.primary.by(overlapping, autoscaler.metadata.namespace ?? '')) {
+    const key = keyOf(other.metadata);
     if (selectors.has(key)) continue;
-    const selector = await readTarget(api, discovery, rival)
+    const selector = await readTarget(api, discovery, other)
       .then(({ scale: { status } }) => (status?.selector ? parseSelector(status.selector) : null))
-      // The rival's own evaluation reports that.
+      // The other's own evaluation reports that.
       .catch(() => null);
-    if (selector && caches.autoscalers.get(rival.metadata)) selectors.set(key, selector);
+    if (selector && caches.primary.get(other.metadata)) selectors.set(key, selector);
   }
 }
 
-function warnOfStrangers(context: Context, target: Target, pods: readonly ScaledPod[]): void {
+function warnOfForeignPods(context: Context, target: Target, pods: readonly ScaledPod[]): void {
   const { memory, caches, clock } = context;
-  const message = describeStrangers(target.resource, target.scale, pods, caches.replicaSets);
-  const last = memory.strangers;
+  const message = describeForeignPods(target.resource, target.scale, pods, caches.replicaSets);
+  const last = memory.foreignPods;
   if (message === undefined) {
-    memory.strangers = undefined;
+    memory.foreignPods = undefined;
     return;
   }
   context.explain(`The readings may be skewed: ${message}.`);
   const now = clock.monotonic();
   if (last?.message === message && now - last.warnedAt < REMIND_AFTER_MS) return;
-  memory.strangers = { message, warnedAt: now };
+  memory.foreignPods = { message, warnedAt: now };
   warn(context, 'ForeignPodsSelected', message);
 }
 

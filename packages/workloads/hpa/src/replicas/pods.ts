@@ -1,5 +1,5 @@
 import { conditionOf, isTerminating, Pods, type ObjectOf } from '@kcm/core';
-import type { Settings } from './options.js';
+import type { Settings } from '../options.js';
 
 export const ScaledPods = Pods.select(
   'metadata.labels',

@@ -1,6 +1,6 @@
 import type { Model } from '@kcm/core';
 import { recent, type History } from './history.js';
-import type { Verdict } from './status.js';
+import type { Verdict } from '../status.js';
 
 type Spec = Model<'V2HorizontalPodAutoscalerSpec'>;
 type Rules = Model<'V2HPAScalingRules'>;

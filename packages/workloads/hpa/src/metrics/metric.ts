@@ -1,8 +1,8 @@
 import { messageOf, type Model } from '@kcm/core';
-import { millisOf } from './amounts.js';
-import type { MetricsSource } from './metrics-client.js';
-import type { Settings } from './options.js';
-import type { WarmUp } from './pods.js';
+import { millisOf } from '../replicas/amounts.js';
+import type { MetricsSource } from './client.js';
+import type { Settings } from '../options.js';
+import type { WarmUp } from '../replicas/pods.js';
 import {
   forPodAverage,
   forShare,
@@ -11,7 +11,7 @@ import {
   type Measured,
   type Proposal,
   type Workload,
-} from './replicas.js';
+} from '../replicas/replicas.js';
 import { dumpSelector } from './selector-dump.js';
 
 export type MetricSpec = Model<'V2MetricSpec'>;
