@@ -1,4 +1,4 @@
-import { own, type Deployment, type ReplicaSet } from '@kcm/core';
+import { own, parseInt64, type Deployment, type ReplicaSet } from '@kcm/core';
 import { boundsOf } from './bounds.js';
 
 export const REVISION = 'deployment.kubernetes.io/revision';
@@ -9,6 +9,7 @@ export const ROLLBACK_TO = 'deprecated.deployment.rollback.to';
 export const MADE_FROM = 'kcm-ts/made-from-template';
 const REVISION_HISTORY = 'deployment.kubernetes.io/revision-history';
 const LONGEST_HISTORY = 2000;
+const LAST_REVISION = 2n ** 63n - 1n;
 
 /** These describe the object that bears them, and are never copied to another. */
 const PRIVATE = new Set([
@@ -29,18 +30,26 @@ export function annotated<T extends Annotated>(object: T, added: Annotations): T
   return { ...object, metadata: { ...object.metadata, annotations } };
 }
 
-/** An annotation's value, if it is a whole number. */
-export function numberIn({ metadata }: Annotated, key: string): number | undefined {
-  const text = own(metadata.annotations, key) ?? '';
-  return /^\d{1,15}$/.test(text) ? Number(text) : undefined;
+/** An annotation's value, if it is a 64-bit integer that is not negative. */
+export function numberIn({ metadata }: Annotated, key: string): bigint | undefined {
+  const value = parseInt64(own(metadata.annotations, key));
+  return value !== undefined && value >= 0n ? value : undefined;
 }
 
-export function revisionOf(replicaSet: ReplicaSet): number {
-  return numberIn(replicaSet, REVISION) ?? 0;
+/** A number of pods in an annotation. */
+export function countIn(replicaSet: ReplicaSet, key: string): number | undefined {
+  const value = numberIn(replicaSet, key);
+  return value === undefined ? undefined : Number(value);
 }
 
-export function latestRevision(replicaSets: readonly ReplicaSet[]): number {
-  return replicaSets.reduce((latest, set) => Math.max(latest, revisionOf(set)), 0);
+export function revisionOf(replicaSet: ReplicaSet): bigint {
+  return numberIn(replicaSet, REVISION) ?? 0n;
+}
+
+/** The revision that follows those of these ReplicaSets. It does not overflow. */
+export function nextRevision(replicaSets: readonly ReplicaSet[]): bigint {
+  const latest = replicaSets.map(revisionOf).reduce((a, b) => (a > b ? a : b), 0n);
+  return latest < LAST_REVISION ? latest + 1n : latest;
 }
 
 /** Those that go with a template, from a Deployment to its ReplicaSet and back. */
@@ -59,7 +68,7 @@ export function sizeAnnotations(deployment: Deployment): Annotations {
 }
 
 /** Raises a ReplicaSet to a revision, and keeps the numbers that it had before. */
-export function revisionAnnotations(replicaSet: ReplicaSet, revision: number): Annotations {
+export function revisionAnnotations(replicaSet: ReplicaSet, revision: bigint): Annotations {
   const former = numberIn(replicaSet, REVISION);
   if (former === undefined) return { [REVISION]: String(revision) };
   if (former >= revision) return {};

@@ -1,19 +1,34 @@
 import {
+  adoptable,
+  byController,
+  indexed,
+  option,
   Pods,
-  type Lookup,
-  type ObjectOf,
-  type Pass,
-  type Queue,
-  type ReplicaSet,
+  ReplicaSets,
+  type Deployments,
+  type ReconcileContext,
   type StatusPacer,
   type StatusTurns,
-  type Term,
 } from '@kcm/core';
 import type { Finding } from './conditions.js';
 import type { fingerprint, Template } from './template.js';
 
+export const related = { replicaSets: adoptable(ReplicaSets) };
 /** Recreate needs to know only whether a pod has finished. */
-export const PodPhases = Pods.select('status.phase');
+export const watches = { pods: indexed(Pods.select('status.phase'), byController) };
+export const options = {
+  workers: option.integer(
+    'concurrent-deployment-syncs',
+    5,
+    'How many Deployments are reconciled at a time.',
+    { min: 1 },
+  ),
+  terminatingReplicas: option.gate(
+    'DeploymentReplicaSetTerminatingReplicas',
+    false,
+    'Report status.terminatingReplicas.',
+  ),
+};
 
 /** What is remembered of one Deployment. Losing it costs at most a write or a ReplicaSet. */
 export interface Memory {
@@ -25,17 +40,11 @@ export interface Memory {
 }
 
 /** What a reconcile of a Deployment works with. */
-export interface Context extends Pass, Pick<Term, 'clock' | 'events' | 'isDryRun'> {
-  readonly options: { readonly terminatingReplicas: boolean };
-  readonly caches: {
-    readonly replicaSets: Lookup<ReplicaSet>;
-    readonly pods: Lookup<ObjectOf<typeof PodPhases>>;
-  };
-  readonly related: { readonly replicaSets: readonly ReplicaSet[] };
-  readonly state: {
-    readonly queue: Queue;
-    readonly turns: StatusTurns;
-    readonly fingerprintOf: typeof fingerprint;
-  };
-  readonly memory: Memory;
-}
+export type Context = ReconcileContext<{
+  for: typeof Deployments;
+  related: typeof related;
+  watches: typeof watches;
+  options: typeof options;
+  state: { readonly turns: StatusTurns; readonly fingerprintOf: typeof fingerprint };
+  memory: Memory;
+}>;

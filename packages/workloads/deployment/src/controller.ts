@@ -1,22 +1,18 @@
 import {
-  adoptable,
   allow,
-  byController,
   controllerIn,
   controllerOf,
   defineController,
   Deployments,
-  indexed,
   isFinished,
   keyOf,
-  option,
   ReplicaSets,
   StatusPacer,
   StatusTurns,
   subresource,
 } from '@kcm/core';
 import { isRecreate } from './bounds.js';
-import { PodPhases, type Memory } from './context.js';
+import { options, related, watches, type Memory } from './context.js';
 import { reconcile } from './reconcile.js';
 import { memoizedFingerprint } from './template.js';
 
@@ -26,21 +22,9 @@ export const deploymentController = defineController({
   aliases: ['deployment'],
   queueName: 'deployment',
   for: Deployments,
-  related: { replicaSets: adoptable(ReplicaSets) },
-  watches: { pods: indexed(PodPhases, byController) },
-  options: {
-    workers: option.integer(
-      'concurrent-deployment-syncs',
-      5,
-      'How many Deployments are reconciled at a time.',
-      { min: 1 },
-    ),
-    terminatingReplicas: option.gate(
-      'DeploymentReplicaSetTerminatingReplicas',
-      false,
-      'Report status.terminatingReplicas.',
-    ),
-  },
+  related,
+  watches,
+  options,
   permissions: [
     allow(Deployments, 'get', 'update'),
     allow(subresource(Deployments, 'status'), 'update'),
@@ -50,16 +34,20 @@ export const deploymentController = defineController({
   // Nothing announces that a quota or an admission policy has stopped refusing ReplicaSets.
   maxBackoffMs: 15_000,
   memory: (): Memory => ({ pacer: new StatusPacer() }),
-  setup({ caches }, queue) {
+  setup: () => ({ turns: new StatusTurns(), fingerprintOf: memoizedFingerprint() }),
+  triggers: ({ caches }) => ({
     // Only Recreate looks at pods, and only for one that ends or leaves its ReplicaSet.
-    caches.pods.onChange((pod, previous) => {
-      if (!previous || isFinished(previous)) return;
-      if (pod && !isFinished(pod) && controllerOf(pod)?.uid === controllerOf(previous)?.uid) return;
-      const replicaSet = controllerIn(caches.replicaSets, previous);
-      const deployment = replicaSet && controllerIn(caches.primary, replicaSet);
-      if (deployment && isRecreate(deployment)) queue.add(keyOf(deployment.metadata));
-    });
-    return { queue, turns: new StatusTurns(), fingerprintOf: memoizedFingerprint() };
-  },
+    pods: {
+      when: (pod, previous) =>
+        !!previous &&
+        !isFinished(previous) &&
+        (!pod || isFinished(pod) || controllerOf(pod)?.uid !== controllerOf(previous)?.uid),
+      keys(pod) {
+        const replicaSet = controllerIn(caches.replicaSets, pod);
+        const deployment = replicaSet && controllerIn(caches.primary, replicaSet);
+        return deployment && isRecreate(deployment) ? [keyOf(deployment.metadata)] : [];
+      },
+    },
+  }),
   reconcile,
 });

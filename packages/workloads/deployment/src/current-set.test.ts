@@ -50,3 +50,19 @@ it.each([
     expect(freshlyMade(deployment(), [other, named])).toBe(isFresh ? named : undefined);
   },
 );
+
+it.each([
+  ['3546343826724305832', '3546343826724305833'],
+  ['+007', '8'],
+  ['9223372036854775807', '9223372036854775807'],
+  ['9223372036854775808', '1'],
+])('follows revision %s with %s', (revision, next) => {
+  const { metadata } = draftCurrentSet(deployment(), [set('a', 0, 0, { revision })], 1);
+  expect(metadata.annotations[REVISION]).toBe(next);
+});
+
+it("names a new ReplicaSet in Go's alphabet, and knows one just made under its format 1 name", () => {
+  expect(currentSetName(deployment())).toMatch(/-[456789bcdf]{10}$/);
+  const stored = set('web-6xtc46gbls', 1, 1, { revision: 1 });
+  expect(freshlyMade(deployment(), [stored])).toBe(stored);
+});

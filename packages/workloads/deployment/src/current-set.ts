@@ -8,20 +8,20 @@ import {
 } from '@kcm/core';
 import {
   annotated,
-  latestRevision,
+  nextRevision,
   REVISION,
   revisionAnnotations,
   revisionOf,
   sharedAnnotations,
   sizeAnnotations,
 } from './annotations.js';
-import { HASH_LABEL, templateHash } from './template.js';
+import { FORMAT_1_ALPHABET, HASH_LABEL, templateHash } from './template.js';
 
 const LONGEST_NAME = 253;
 
 /** The name of the ReplicaSet that would be made for the Deployment's template. */
-export function currentSetName(deployment: Deployment): string {
-  const suffix = `-${hashOf(deployment)}`;
+export function currentSetName(deployment: Deployment, alphabet?: string): string {
+  const suffix = `-${hashOf(deployment, alphabet)}`;
   // No part of a name may begin with a dash, so the cut must not end on a dot.
   return (
     deployment.metadata.name.slice(0, LONGEST_NAME - suffix.length).replace(/\.$/, '') + suffix
@@ -36,9 +36,14 @@ export function freshlyMade(
   deployment: Deployment,
   sets: readonly ReplicaSet[],
 ): ReplicaSet | undefined {
-  const name = currentSetName(deployment);
-  const set = sets.find(({ metadata }) => metadata.name === name && metadata.generation === 1);
-  return set && revisionOf(set) === Math.max(1, latestRevision(sets)) ? set : undefined;
+  const names = [currentSetName(deployment), currentSetName(deployment, FORMAT_1_ALPHABET)];
+  return sets.find(
+    (set) =>
+      names.includes(set.metadata.name) &&
+      set.metadata.generation === 1 &&
+      revisionOf(set) > 0n &&
+      sets.every((other) => revisionOf(other) <= revisionOf(set)),
+  );
 }
 
 /** A new ReplicaSet for the Deployment's template. */
@@ -62,7 +67,7 @@ export function draftCurrentSet(
       annotations: {
         ...sharedAnnotations(deployment),
         ...sizeAnnotations(deployment),
-        [REVISION]: String(latestRevision(old) + 1),
+        [REVISION]: String(nextRevision(old)),
       },
       ownerReferences: [controllerReference(Deployments, deployment)],
     },
@@ -84,10 +89,10 @@ export function asCurrentSet(
   const spec = set.spec && { ...set.spec, minReadySeconds: deployment.spec?.minReadySeconds };
   return annotated(
     { ...set, spec },
-    { ...sharedAnnotations(deployment), ...revisionAnnotations(set, latestRevision(old) + 1) },
+    { ...sharedAnnotations(deployment), ...revisionAnnotations(set, nextRevision(old)) },
   );
 }
 
-function hashOf({ spec, status }: Deployment): string {
-  return templateHash(spec?.template, status?.collisionCount);
+function hashOf({ spec, status }: Deployment, alphabet?: string): string {
+  return templateHash(spec?.template, status?.collisionCount, alphabet);
 }

@@ -33,7 +33,7 @@ const asking = deployment({
 it('rolls back the template and the annotations that went with it', () => {
   const target = empty('b', 2, { metadata: { annotations: { note: 'b' } } });
   target.spec.template.metadata.labels['pod-template-hash'] = 'x';
-  const rolled = rollBack(asking, family(target, empty('a', 1), empty('new', 3)), 0).deployment;
+  const rolled = rollBack(asking, family(target, empty('a', 1), empty('new', 3)), 0n).deployment;
   expect(rolled.spec.template).toEqual(template('b'));
   expect(rolled.metadata.annotations).toEqual({ [REVISION]: '3', note: 'b' });
 });
@@ -43,7 +43,7 @@ it.each([
   [7, 'DeploymentRollbackRevisionNotFound'],
   [3, 'DeploymentRollbackTemplateUnchanged'],
 ])('only drops a request for revision %i', (revision, reason) => {
-  const answer = rollBack(asking, family(empty('new', 3)), revision);
+  const answer = rollBack(asking, family(empty('new', 3)), BigInt(revision));
   expect(answer).toMatchObject({ type: 'warning', reason, deployment: { spec: asking.spec } });
   expect(answer.deployment.metadata.annotations).toEqual({ [REVISION]: '3', cause: 'new' });
 });

@@ -19,7 +19,7 @@ export interface Rollback {
 }
 
 /** Answers a request to return to a revision, of which 0 means the one before this. */
-export function rollBack(deployment: Deployment, family: Family, revision: number): Rollback {
+export function rollBack(deployment: Deployment, family: Family, revision: bigint): Rollback {
   const { metadata, spec } = deployment;
   const withAnnotationsOf = (source: Deployment | ReplicaSet): Deployment['metadata'] => ({
     ...metadata,
@@ -32,11 +32,11 @@ export function rollBack(deployment: Deployment, family: Family, revision: numbe
     message,
   });
   const target =
-    revision === 0
-      ? family.old.toSorted(byRevision).findLast((set) => revisionOf(set) > 0)
+    revision === 0n
+      ? family.old.toSorted(byRevision).findLast((set) => revisionOf(set) > 0n)
       : membersOf(family).find((set) => revisionOf(set) === revision);
   if (!spec || !target?.spec?.template) {
-    const what = revision === 0 ? 'last revision' : 'the revision to rollback to';
+    const what = revision === 0n ? 'last revision' : 'the revision to rollback to';
     return refuse('DeploymentRollbackRevisionNotFound', `Unable to find ${what}.`);
   }
   if (target === family.current) {
@@ -57,5 +57,5 @@ export function rollBack(deployment: Deployment, family: Family, revision: numbe
 }
 
 function byRevision(a: ReplicaSet, b: ReplicaSet): number {
-  return revisionOf(a) - revisionOf(b);
+  return Number(revisionOf(a) - revisionOf(b));
 }

@@ -136,7 +136,7 @@ async function avoidCollision(
 async function answerRollback(
   deployment: Deployment,
   family: Family,
-  revision: number,
+  revision: bigint,
   { api, events, explain }: Context,
 ): Promise<void> {
   const { deployment: answered, type, reason, message } = rollBack(deployment, family, revision);

@@ -1,4 +1,4 @@
-import { conditionOf, deepEqual, Deployments, keyOf, own, type Deployment } from '@kcm/core';
+import { conditionOf, deepEqual, Deployments, own, type Deployment } from '@kcm/core';
 import { annotated, REVISION } from './annotations.js';
 import type { Context } from './context.js';
 import type { Family } from './family.js';
@@ -12,9 +12,8 @@ export async function report(
   circumstances: Pick<Circumstances, 'isRollingOut' | 'beginning'>,
   context: Context,
 ): Promise<void> {
-  const { api, clock, isDryRun, memory, options, state } = context;
+  const { api, clock, defer, memory, options, state } = context;
   const now = clock.now();
-  const key = keyOf(deployment.metadata);
   const status = statusOf(deployment, family, {
     now,
     beginning: memory.beginning,
@@ -23,18 +22,13 @@ export async function report(
   });
   explainConditions(status, context);
   const deadline = deadlineOf(deployment, conditionOf({ status }, 'Progressing'));
-  if (circumstances.isRollingOut && deadline !== undefined)
-    state.queue.addAfter(key, deadline - now);
+  if (circumstances.isRollingOut && deadline !== undefined) context.requeueAfter(deadline - now);
 
   const revision = own(family.current?.metadata.annotations, REVISION);
   const isRevised = !!revision && revision !== own(deployment.metadata.annotations, REVISION);
   if (isRevised || !deepEqual(status, deployment.status)) {
-    const canWait = !isDryRun && !isRevised && !isUrgent(deployment, family, status);
-    const holdMs = canWait ? memory.pacer.holdMs(clock.monotonic(), state.turns) : 0;
-    if (holdMs > 0) {
-      state.queue.addAfter(key, holdMs);
-      return;
-    }
+    const canWait = !isRevised && !isUrgent(deployment, family, status);
+    if (canWait && defer(memory.pacer.holdMs(clock.monotonic(), state.turns))) return;
     // The status subresource takes annotations too, and does not raise the generation for them.
     const revised = isRevised ? annotated(deployment, { [REVISION]: revision }) : deployment;
     await api.updateStatus(Deployments, { ...revised, status });

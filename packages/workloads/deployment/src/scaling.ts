@@ -1,5 +1,5 @@
 import type { Deployment, ReplicaSet } from '@kcm/core';
-import { DESIRED_REPLICAS, MAX_REPLICAS, numberIn } from './annotations.js';
+import { DESIRED_REPLICAS, MAX_REPLICAS, countIn } from './annotations.js';
 import { boundsOf, isRecreate, MAX_INT32, sizeOf } from './bounds.js';
 import { byAge, isActive, membersOf, total, type Family } from './family.js';
 import type { Resize, Step } from './rollout.js';
@@ -51,7 +51,7 @@ function inProportion(deployment: Deployment, active: readonly ReplicaSet[]): Re
     return { set, replicas };
   };
   const shares = largestFirst.map((set) => {
-    const formerTotal = numberIn(set, MAX_REPLICAS) || deployment.status?.replicas;
+    const formerTotal = countIn(set, MAX_REPLICAS) || deployment.status?.replicas;
     const size = sizeOf(set);
     const fair = formerTotal && left !== 0 ? Math.round((size * maxTotal) / formerTotal) - size : 0;
     return change(set, size, isGrowing ? Math.min(fair, left) : Math.max(fair, left));
@@ -63,11 +63,11 @@ function inProportion(deployment: Deployment, active: readonly ReplicaSet[]): Re
 }
 
 function isSizedForAnother(set: ReplicaSet, deployment: Deployment): boolean {
-  const sizedFor = numberIn(set, DESIRED_REPLICAS);
+  const sizedFor = countIn(set, DESIRED_REPLICAS);
   return sizedFor !== undefined && sizedFor !== sizeOf(deployment);
 }
 
 function isSaturated(set: ReplicaSet, replicas: number): boolean {
-  const counts = [sizeOf(set), numberIn(set, DESIRED_REPLICAS), set.status?.availableReplicas ?? 0];
+  const counts = [sizeOf(set), countIn(set, DESIRED_REPLICAS), set.status?.availableReplicas ?? 0];
   return counts.every((count) => count === replicas);
 }

@@ -4,8 +4,10 @@ import { isRecord, own, Quantity, stringifyJson, type Model } from '@kcm/core';
 export type Template = Model<'V1PodTemplateSpec'>;
 
 export const HASH_LABEL = 'pod-template-hash';
-/** No vowels, so no words. */
-const HASH_ALPHABET = 'bcdfghjklmnpqrstvwxz2456789';
+/** Go's. Log collectors and dashboards strip a hash from a pod's name by these characters. */
+const HASH_ALPHABET = '456789bcdf';
+/** ReplicaSets stored in format version 1 have these in their names. */
+export const FORMAT_1_ALPHABET = 'bcdfghjklmnpqrstvwxz2456789';
 const HASH_LENGTH = 10;
 
 // Paths pass through lists, and are anchored so that no label or annotation key can pose as one.
@@ -39,10 +41,14 @@ export function memoizedFingerprint(): typeof fingerprint {
 }
 
 /** The value of the hash label. Nothing is ever matched by it, so it need not be Go's. */
-export function templateHash(template: Template | undefined, collisionCount = 0): string {
+export function templateHash(
+  template: Template | undefined,
+  collisionCount = 0,
+  alphabet = HASH_ALPHABET,
+): string {
   const bytes = Buffer.from(digest(`${fingerprint(template)} ${collisionCount}`), 'base64url');
   return Array.from(bytes.subarray(0, HASH_LENGTH), (byte) =>
-    HASH_ALPHABET.charAt(byte % HASH_ALPHABET.length),
+    alphabet.charAt(byte % alphabet.length),
   ).join('');
 }
 
