@@ -1,6 +1,6 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
-import { Pods, Services } from '../api/built-in.js';
+import { Pods, ReplicaSets, Services } from '../api/built-in.js';
 import { matchesSelector } from '../api/selector.js';
 import { Store } from '../cache/store.js';
 import { adoptable, matching, owned, referenced, referring, selected } from './relations.js';
@@ -160,4 +160,14 @@ it('wakes the other parents when the selector of one cannot be read', () => {
   );
   const parents = storeOf([odd, named('plain', {}, { selector: {} })]);
   expect(names(relation.parentsOf(named('p'), parents, Services))).toEqual(['odd', 'plain']);
+});
+
+it.each([
+  ['extensions/v1beta1', 'ReplicaSet', 'rs', ['rs']],
+  ['apps/v1', 'replicaset', 'rs', ['rs']],
+  ['batch/v1', 'Job', 'another', []],
+])('wakes an owner named as %s %s by its uid', (apiVersion, kind, uid, woken) => {
+  const ownerReferences = [{ apiVersion, kind, name: 'rs', uid, controller: true }];
+  const pod = named('p', { ownerReferences });
+  expect(names(owned(Pods).parentsOf(pod, storeOf([named('rs')]), ReplicaSets))).toEqual(woken);
 });

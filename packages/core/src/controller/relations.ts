@@ -43,10 +43,16 @@ export function owned<T extends KubeObject>(view: IndexedView<T>): Relation<Kube
       related
         .by(byController, uid)
         .filter(({ metadata }) => !namespace || metadata.namespace === namespace),
-    parentsOf(object, _parents, { group, kind, namespaced }) {
+    parentsOf(object, parents, { group, kind, namespaced }) {
       const owner = controllerOf(object);
-      if (owner?.kind !== kind || groupOf(owner.apiVersion) !== group) return [];
-      return [{ namespace: namespaced ? object.metadata.namespace : undefined, name: owner.name }];
+      if (!owner) return [];
+      const at = {
+        namespace: namespaced ? object.metadata.namespace : undefined,
+        name: owner.name,
+      };
+      // The uid decides, as it does in `of`: a reference may spell its owner's kind in an older way.
+      const isOfKind = owner.kind === kind && groupOf(owner.apiVersion) === group;
+      return isOfKind || parents.get(at)?.metadata.uid === owner.uid ? [at] : [];
     },
   };
 }
