@@ -11,6 +11,7 @@ const TESTS = ['**/*.test.ts', '**/*.fixture.ts', 'e2e/**/*.ts'];
 const CORE_LAYERS = [
   ['manager'],
   ['controller', 'leader'],
+  ['kinds'],
   ['cache', 'queue'],
   ['client'],
   ['transport', 'codec'],

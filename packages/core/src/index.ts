@@ -110,6 +110,9 @@ export {
 } from './cache/cache.js';
 export { narrowed } from './cache/scope.js';
 export type { Api, CreateOptions, Precondition, Recheck } from './controller/api.js';
+export type { Catalog } from './kinds/catalog.js';
+export type { WatchedKind } from './kinds/watched-kind.js';
+export type { KindsListener, KindsSpec, KindStatus, WatchedKinds } from './kinds/watched-kinds.js';
 export { inParallel, slowStart } from './controller/batches.js';
 export { claim, tryClaim, type Claim, type Claimed } from './controller/claim.js';
 export {

@@ -1,1 +1,5 @@
 export { VirtualClock } from './time/virtual-clock.js';
+/** @internal */
+export { DiscoveryLoop } from './kinds/discovery-loop.js';
+/** @internal */
+export { WatchedKinds } from './kinds/watched-kinds.js';

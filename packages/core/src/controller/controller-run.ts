@@ -9,6 +9,8 @@ import { mayHold } from '../cache/scope.js';
 import { DiscoveryCache } from '../client/discovery-cache.js';
 import { Reader, type ClientPolicy } from '../client/reader.js';
 import type { Rest } from '../client/rest.js';
+import type { DiscoveryLoop } from '../kinds/discovery-loop.js';
+import { WatchedKinds } from '../kinds/watched-kinds.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import type { Clock } from '../time/clock.js';
@@ -35,6 +37,7 @@ export interface TermContext extends Pick<Term, 'certificateAuthority'> {
   readonly informers: Informers;
   readonly sharedReader: Reader;
   readonly headStart: HeadStart;
+  readonly discoveryLoop: DiscoveryLoop;
   /** Resolves when an informer is known to be no older than this term. */
   readonly prove: (informer: Informer) => Promise<void>;
   readonly policy: Pick<ClientPolicy, 'fence' | 'timeoutMs' | 'fieldManager'>;
@@ -149,7 +152,7 @@ export class ControllerRun {
     const { signal, clock, logger, metrics, rest, policy, dryRun } = this.#context;
     const component = dryRun ? false : this.controller.eventSource;
     const reader = new Reader(rest, policy);
-    return {
+    const term: Term = {
       caches,
       options: this.controller.values,
       signal,
@@ -169,10 +172,12 @@ export class ControllerRun {
         return reconciler;
       },
       watch: (view, until) => this.#watch(view, until),
+      watchKinds: (spec) => WatchedKinds.start(term, this.shared.discoveryLoop, spec),
       reportHealth: (check) => this.#checks.push(check),
       onExplain: (answer) => this.#answers.push(answer),
       serveDebug: (page, render) => this.#pages.set(page, render),
     };
+    return term;
   }
 
   #watch<T extends KubeObject>(view: IndexedView<T>, until?: AbortSignal): Cache<T> {

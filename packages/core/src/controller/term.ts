@@ -3,6 +3,7 @@ import type { ObjectOf, View } from '../api/resource.js';
 import type { Cache, IndexedView } from '../cache/cache.js';
 import type { DiscoveryCache } from '../client/discovery-cache.js';
 import type { Reader } from '../client/reader.js';
+import type { KindsSpec, WatchedKinds } from '../kinds/watched-kinds.js';
 import type { Logger } from '../telemetry/logger.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import type { Clock } from '../time/clock.js';
@@ -35,6 +36,11 @@ export interface Term<W extends Watches = Watches, O extends Options = Options> 
   readonly queue: (spec: QueueSpec) => Queue;
   /** Watches one more kind until `signal` aborts, through an existing informer if one has the fields. */
   readonly watch: <T extends KubeObject>(view: IndexedView<T>, signal?: AbortSignal) => Cache<T>;
+  /**
+   * Watches the kinds that discovery shows and `spec` wants, as they come and go. All controllers share
+   * the discovery and the watches. Resolves when the first lists have ended, or after 2 s; a dry run waits for all.
+   */
+  readonly watchKinds: (spec: KindsSpec) => Promise<WatchedKinds>;
   /** Adds to the health report: `check` returns a sentence for each thing that is wrong now. */
   readonly reportHealth: (check: () => readonly string[]) => void;
   /** Answers `explain` for objects that are no queue's key. */

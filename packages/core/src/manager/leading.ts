@@ -1,9 +1,11 @@
+import { ControllerCache } from '../cache/controller-cache.js';
 import type { Informer } from '../cache/informer.js';
 import { versionedId } from '../cache/informers.js';
 import { Reader } from '../client/reader.js';
 import { ControllerRun, type TermContext } from '../controller/controller-run.js';
 import type { Controller } from '../controller/controller.js';
 import { HeadStart } from '../controller/head-start.js';
+import { DiscoveryLoop } from '../kinds/discovery-loop.js';
 import type { Versions } from '../leader/lease-record.js';
 import type { Leadership } from '../leader/leadership.js';
 import { systemClock } from '../time/clock.js';
@@ -44,12 +46,24 @@ export class Leading {
     onAbort(leadership?.signal, () => {
       this.#life.abort(leadership?.signal.reason);
     });
+    const clock = options.clock ?? systemClock;
+    const sharedReader = new Reader(connections.shared, { signal });
+    const discoveryLoop = new DiscoveryLoop({
+      clock,
+      signal,
+      discover: () => sharedReader.discover(),
+      watch: (view) => {
+        const informer = context.informers.open({ controller: 'discovery', view }, signal);
+        return new ControllerCache('discovery', informer, view, signal, this.#prove(informer));
+      },
+    });
     const shared: TermContext = {
       ...context,
       signal,
-      clock: options.clock ?? systemClock,
+      clock,
       headStart: new HeadStart(),
-      sharedReader: new Reader(connections.shared, { signal }),
+      sharedReader,
+      discoveryLoop,
       prove: (informer) => this.#prove(informer),
       policy: {
         fence: leadership?.fence,
