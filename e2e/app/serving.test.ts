@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
 import { Deployments } from '@kcm/core';
@@ -144,6 +145,19 @@ it("stops if it may not read the cluster's client authorities, unless told to to
   await tolerant.says('Client certificates may not work');
   expect((await tolerant.get('/metrics', logins['an admin'])).code).toBe(401);
   expect(await tolerant.stop()).toBe(0);
+});
+
+it('still serves every route and metric of the release', async () => {
+  const record = new URL('../../tools/released/server.json', import.meta.url);
+  const { routes, metrics } = JSON.parse(readFileSync(record, 'utf8'));
+  const answered = {};
+  for (const path of Object.keys(routes)) {
+    const { code, type } = await ours.get(path, logins['an admin']);
+    answered[path] = code === 200 ? type : code;
+  }
+  expect(answered).toEqual(routes);
+  const page = await asAdmin(ours, '/metrics');
+  expect(metrics.filter((metric) => !page.includes(`# TYPE ${metric}\n`))).toEqual([]);
 });
 
 describe('metrics', () => {
