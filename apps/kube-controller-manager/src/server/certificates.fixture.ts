@@ -1,11 +1,12 @@
-import { generateKeyPairSync, randomBytes, sign } from 'node:crypto';
-import forge from 'node-forge';
+import 'reflect-metadata';
+import { KeyObject } from 'node:crypto';
+import * as x509 from '@peculiar/x509';
 
 const DAY_MS = 86_400_000;
-const { asn1, pki } = forge;
+const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
 
 /** A certificate, signed by `issuer` or by itself. `cert` has the chain, less the root. */
-export function issue(
+export async function issue(
   name,
   {
     issuer = undefined,
@@ -15,32 +16,30 @@ export function issue(
     lifeMs = DAY_MS,
   } = {},
 ) {
-  const { privateKey, publicKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
-  const key = privateKey.export({ type: 'pkcs1', format: 'pem' });
-  const subject = [
-    ...groups.map((value) => ({ shortName: 'O', value })),
-    { shortName: 'CN', value: name },
-  ].map((field) => ({ ...field, valueTagClass: asn1.Type.UTF8 }));
-  const draft = pki.createCertificate();
-  draft.publicKey = pki.publicKeyFromPem(publicKey.export({ type: 'spki', format: 'pem' }));
-  draft.serialNumber = `01${randomBytes(8).toString('hex')}`;
-  draft.validity.notBefore = new Date(Date.now() - 2 * DAY_MS);
-  draft.validity.notAfter = new Date(Date.now() + lifeMs);
-  draft.setSubject(subject);
-  draft.setIssuer(issuer?.subject ?? subject);
-  draft.setExtensions([
-    isAuthority ? { name: 'basicConstraints', cA: true } : { name: 'extKeyUsage', [usage]: true },
-  ]);
-  // forge's own RSA is slow under jest, so Node signs.
-  const signer = {
-    sign: () =>
-      sign(
-        'sha256',
-        Buffer.from(asn1.toDer(draft.tbsCertificate).getBytes(), 'binary'),
-        issuer?.key ?? key,
-      ).toString('binary'),
+  const { privateKey, publicKey } = await crypto.subtle.generateKey(ALGORITHM, true, ['sign']);
+  const subject = [...groups.map((group) => ({ O: [group] })), { CN: [name] }];
+  const certificate = await x509.X509CertificateGenerator.create({
+    subject,
+    issuer: issuer?.subject ?? subject,
+    publicKey,
+    signingKey: issuer?.privateKey ?? privateKey,
+    signingAlgorithm: ALGORITHM,
+    notBefore: new Date(Date.now() - 2 * DAY_MS),
+    notAfter: new Date(Date.now() + lifeMs),
+    extensions: [
+      isAuthority
+        ? new x509.BasicConstraintsExtension(true)
+        : new x509.ExtendedKeyUsageExtension([x509.ExtendedKeyUsage[usage]]),
+    ],
+  });
+  const key = KeyObject.from(privateKey).export({ type: 'pkcs8', format: 'pem' });
+  const alone = `${certificate.toString()}\n`;
+  return {
+    key,
+    privateKey,
+    subject,
+    alone,
+    cert: alone + (issuer?.issuer ? issuer.cert : ''),
+    issuer,
   };
-  draft.sign(signer, forge.md.sha256.create());
-  const alone = pki.certificateToPem(draft);
-  return { key, subject, alone, cert: alone + (issuer?.issuer ? issuer.cert : ''), issuer };
 }

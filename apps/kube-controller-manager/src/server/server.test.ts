@@ -74,21 +74,21 @@ async function start(...flags) {
   return { get, whoIs, port, log };
 }
 
-const root = issue('root', { isAuthority: true });
+const root = await issue('root', { isAuthority: true });
 const clientCa = `--client-ca-file=${file('root.crt', root.cert)}`;
-const admin = issue('admin', { issuer: root, groups: ['staff', 'system:masters'] });
-const alice = issue('alice', { issuer: root });
+const admin = await issue('admin', { issuer: root, groups: ['staff', 'system:masters'] });
+const alice = await issue('alice', { issuer: root });
 
 describe('client certificates', () => {
   it('count only if they are current, meant for clients, and lead to the authority', async () => {
     const { whoIs } = await start(clientCa);
     const groups = ['system:masters'];
-    const intermediate = issue('intermediate', { issuer: root, isAuthority: true });
-    const lookalike = issue('root', { isAuthority: true });
+    const intermediate = await issue('intermediate', { issuer: root, isAuthority: true });
+    const lookalike = await issue('root', { isAuthority: true });
     expect(await whoIs(admin)).toBe(200);
     expect(await whoIs(alice)).toBe('alice');
     expect(await whoIs({})).toBe('system:anonymous');
-    expect(await whoIs(issue('bob', { issuer: intermediate }))).toBe('bob');
+    expect(await whoIs(await issue('bob', { issuer: intermediate }))).toBe('bob');
     for (const bad of [
       {},
       { issuer: lookalike },
@@ -96,15 +96,15 @@ describe('client certificates', () => {
       { issuer: root, lifeMs: -1000 },
       { issuer: root, usage: 'serverAuth' },
     ]) {
-      expect(await whoIs(issue('other', { ...bad, groups }))).toBe(401);
+      expect(await whoIs(await issue('other', { ...bad, groups }))).toBe(401);
     }
   });
 
   it('may lead to an authority that is not a root', async () => {
-    const issuer = issue('intermediate', { issuer: root, isAuthority: true });
+    const issuer = await issue('intermediate', { issuer: root, isAuthority: true });
     const { whoIs } = await start(`--client-ca-file=${file('intermediate.crt', issuer.alone)}`);
-    expect(await whoIs(issue('bob', { issuer }))).toBe('bob');
-    expect(await whoIs(issue('bob', { issuer, usage: 'serverAuth' }))).toBe(401);
+    expect(await whoIs(await issue('bob', { issuer }))).toBe('bob');
+    expect(await whoIs(await issue('bob', { issuer, usage: 'serverAuth' }))).toBe(401);
     expect(await whoIs(alice)).toBe(401);
   });
 
@@ -113,8 +113,8 @@ describe('client certificates', () => {
   });
 
   it('follow a changed --client-ca-file', async () => {
-    const next = issue('next', { isAuthority: true });
-    const bob = issue('bob', { issuer: next });
+    const next = await issue('next', { isAuthority: true });
+    const bob = await issue('bob', { issuer: next });
     const { whoIs } = await start(`--client-ca-file=${file('changing.crt', root.cert)}`);
     expect([await whoIs(alice), await whoIs(bob)]).toEqual(['alice', 401]);
     file('changing.crt', next.cert);
@@ -124,8 +124,8 @@ describe('client certificates', () => {
   });
 
   it('let an allowed front proxy, and nobody else, name the user in headers', async () => {
-    const issuer = issue('proxies', { isAuthority: true });
-    const proxy = issue('front', { issuer, groups: ['system:masters'] });
+    const issuer = await issue('proxies', { isAuthority: true });
+    const proxy = await issue('front', { issuer, groups: ['system:masters'] });
     const { whoIs } = await start(
       clientCa,
       `--requestheader-client-ca-file=${file('proxies.crt', issuer.cert)}`,
@@ -137,8 +137,8 @@ describe('client certificates', () => {
       await whoIs({ ...proxy, headers: { ...headers, 'X-Remote-Group': ['a', 'system:masters'] } }),
     ).toBe(200);
     expect(await whoIs(proxy)).toBe(401);
-    expect(await whoIs({ ...issue('other', { issuer }), headers })).toBe(401);
-    expect(await whoIs({ ...issue('front', { issuer: root }), headers })).toBe('front');
+    expect(await whoIs({ ...(await issue('other', { issuer })), headers })).toBe(401);
+    expect(await whoIs({ ...(await issue('front', { issuer: root })), headers })).toBe('front');
     expect(await whoIs({ headers })).toBe('system:anonymous');
   });
 });
@@ -147,7 +147,7 @@ describe('the serving certificate', () => {
   const pair = () => selfSigned(['127.0.0.1'], Date.now());
 
   it('is reloaded, and the old one serves until the new one has its key', async () => {
-    const [first, second] = [pair(), pair()];
+    const [first, second] = [await pair(), await pair()];
     const { get, log } = await start(
       `--tls-cert-file=${file('tls.crt', first.cert)}`,
       `--tls-private-key-file=${file('tls.key', first.key)}`,

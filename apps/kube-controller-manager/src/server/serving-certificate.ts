@@ -26,11 +26,14 @@ export async function servingCertificate(
     '::1',
     ...(isUnspecified(address) ? [] : [address]),
   ]);
-  const pair = selfSigned([...hosts], Date.now());
-  if (!certDirectory) return () => pair;
+  if (!certDirectory) {
+    const pair = await selfSigned([...hosts], Date.now());
+    return () => pair;
+  }
 
   const stem = join(certDirectory, 'kube-controller-manager');
   if (!existsSync(`${stem}.crt`) && !existsSync(`${stem}.key`)) {
+    const pair = await selfSigned([...hosts], Date.now());
     try {
       await mkdir(certDirectory, { recursive: true });
       await writeFile(`${stem}.key`, pair.key, { mode: 0o600 });

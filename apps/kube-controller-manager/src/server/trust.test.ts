@@ -20,7 +20,7 @@ afterAll(async () => {
 
 it("takes a front proxy's settings from the cluster", async () => {
   const file = join(directory, 'proxies.crt');
-  writeFileSync(file, issue('proxies', { isAuthority: true }).cert);
+  writeFileSync(file, (await issue('proxies', { isAuthority: true })).cert);
   cluster = await startCluster({
     apiserverFlags: [
       `--requestheader-client-ca-file=${file}`,
