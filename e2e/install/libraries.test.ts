@@ -17,16 +17,6 @@ const MANIFESTS = Object.keys(readJson(REPOSITORY, 'package-lock.json').packages
   .map((path) => readJson(REPOSITORY, path, 'package.json'))
   .filter((manifest) => !manifest.private);
 const NAMES = MANIFESTS.map(({ name }) => name.replace('@kcm/', ''));
-/**
- * attw takes seconds, and judges the manifest and the way that declarations are built. So it sees one
- * package of each shape, and the compiler below resolves the declarations of all.
- */
-const SHAPES = new Map(
-  MANIFESTS.map(({ name, type, exports, files }) => {
-    const isInlining = existsSync(join(REPOSITORY, 'node_modules', name, 'dist/inlined'));
-    return [JSON.stringify([type, exports, files, isInlining]), name.replace('@kcm/', '')];
-  }),
-);
 
 const folder = foldersOutside();
 const tarballs = folder('tarballs');
@@ -55,6 +45,14 @@ describe.each(NAMES)('the tarball of @kcm/%s', (name) => {
     expect(messages).toEqual([]);
   });
 
+  it('passes attw as a package of ES modules', async () => {
+    const data = new Uint8Array(readFileSync(tarballOf(name)));
+    const { types, problems } = await checkPackage(createPackageFromTarballData(data));
+    expect(types).toEqual({ kind: 'included' });
+    const isExempt = ({ resolutionKind }) => ['node10', 'node16-cjs'].includes(resolutionKind);
+    expect(problems.filter((problem) => !isExempt(problem))).toEqual([]);
+  });
+
   it('has a README, the licence, whatever its exports and maps point at, and no tests', () => {
     const files = readdirSync(installed, { recursive: true });
     const { exports } = readJson(installed, 'package.json');
@@ -69,14 +67,6 @@ describe.each(NAMES)('the tarball of @kcm/%s', (name) => {
     expect(wanted.filter((file) => !existsSync(join(installed, file)))).toEqual([]);
     expect(files.filter((file) => /\.(test|fixture)\./.test(file))).toEqual([]);
   });
-});
-
-it.each([...SHAPES.values()])('@kcm/%s passes attw as a package of ES modules', async (name) => {
-  const data = new Uint8Array(readFileSync(tarballOf(name)));
-  const { types, problems } = await checkPackage(createPackageFromTarballData(data));
-  expect(types).toEqual({ kind: 'included' });
-  const isExempt = ({ resolutionKind }) => ['node10', 'node16-cjs'].includes(resolutionKind);
-  expect(problems.filter((problem) => !isExempt(problem))).toEqual([]);
 });
 
 describe('a TypeScript project with the documented examples', () => {

@@ -6,10 +6,17 @@ import { ROOT } from '../libraries/libraries.js';
 import { brokenExports } from './broken-exports.js';
 import { readRecord } from './record.js';
 
+/** Unions that gained words on purpose. Only a `switch` that must be exhaustive can notice. */
+const WIDENED = [
+  /^@kcm\/core Permission\.verbs: Type [^]*Type '"(sign|approve|attest|escalate|bind)"' is not assignable/,
+  /^@kcm\/core PlannedWrite\.patchType: Type [^]*Type '"(json|apply)"' is not assignable/,
+];
+
 it('still has every export of the release, and none has narrowed', () => {
   const record = readRecord(readFileSync(new URL('api.md', import.meta.url), 'utf8'));
   expect(record.flatMap(({ exported }) => exported).length).toBeGreaterThan(250);
-  expect(brokenExports(record, ROOT)).toEqual([]);
+  const broken = brokenExports(record, ROOT);
+  expect(broken.filter((line) => !WIDENED.some((known) => known.test(line)))).toEqual([]);
 });
 
 const directory = mkdtempSync(join(tmpdir(), 'kcm-released-'));
