@@ -1,6 +1,7 @@
 export * from './api/built-in.js';
 export { conditionOf, isFinished, isReady } from './api/conditions.js';
 export { parseInt64 } from './api/int64.js';
+export { intOrPercent } from './api/int-or-percent.js';
 export { keyOf, parseKey } from './api/keys.js';
 export type {
   Applied,

@@ -368,6 +368,15 @@ export class Api extends Reader {
     );
   }
 
+  /**
+   * A live read of a kind that the controller watches, made as its caches read, for a role without
+   * `get`. The key does not run again until the cache has caught up with the answer.
+   */
+  lookUp<T extends KubeObject>(view: View<T>, at: ObjectName): Promise<T | undefined> {
+    if (this.#context.informersFor(view, at).length === 0) this.policy.authorize?.('list', view);
+    return this.#tracker.look(view, at);
+  }
+
   /** Whether the controller has declared this permission. */
   may(verb: string, target: Target): boolean {
     try {

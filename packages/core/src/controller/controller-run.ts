@@ -21,6 +21,7 @@ import { Creator } from './creator.js';
 import { EventWriter, noEvents } from './event-recorder.js';
 import type { DebugPage, Explanation, Problem } from './explanation.js';
 import type { HeadStart } from './head-start.js';
+import type { MutatingWebhooks } from './mutating-webhooks.js';
 import { permits } from './permissions.js';
 import type { PlannedWrite } from './planned-write.js';
 import { Reconciler, type ReconcilerContext } from './reconciler.js';
@@ -37,6 +38,7 @@ export interface TermContext extends Pick<Term, 'certificateAuthority'> {
   readonly informers: Informers;
   readonly sharedReader: Reader;
   readonly headStart: HeadStart;
+  readonly webhooks: MutatingWebhooks;
   readonly discoveryLoop: DiscoveryLoop;
   /** Resolves when an informer is known to be no older than this term. */
   readonly prove: (informer: Informer) => Promise<void>;
@@ -72,7 +74,7 @@ export class ControllerRun {
       rest,
       logger: shared.logger.child({ controller: name }),
       policy: { ...shared.policy, signal: shared.signal, authorize, fieldManager },
-      creator: new Creator(),
+      creator: new Creator(shared.webhooks),
       informersFor: (view, at) => this.#informersFor(view, at),
       cached: (view, at) =>
         this.#informersFor(view, at).flatMap(({ store }) => store.get(at) ?? [])[0],

@@ -5,6 +5,7 @@ import { shapeOf, union, type Shape } from '../api/shape.js';
 import { deepEqual } from '../api/values.js';
 import { isOutcomeUnknown, hasReason } from '../client/errors.js';
 import { memo } from './memo.js';
+import type { MutatingWebhooks } from './mutating-webhooks.js';
 
 const MOST_NAME_CLASHES = 8;
 /** Far longer than an apiserver works on a request. */
@@ -39,13 +40,15 @@ export interface CreateSteps<T> {
  * and one whose create may yet take effect is used for the next create in the same slot, or of an
  * equal draft, where it can only collide.
  *
- * A chosen name hides a webhook's change to `generateName`. Once an answer has shown such a change,
- * names of that kind come from a preview, except for siblings that admission is known to leave alone.
+ * A chosen name hides admission's change to `generateName`. If a webhook covers the kind, or an answer
+ * has shown such a change, names come from a preview, except for siblings that are known to be left alone.
  */
 export class Creator {
   readonly #pending = memo<PendingCreate[]>(MOST_REMEMBERED);
   readonly #renamedKinds = new Set<string>();
   readonly #siblings = memo<{ readonly areRenamed: boolean }>(MOST_REMEMBERED);
+
+  constructor(private readonly webhooks: MutatingWebhooks) {}
 
   async create<T extends Named>(
     resource: View,
@@ -63,16 +66,20 @@ export class Creator {
       draft: keptDraft,
       expiresAt: performance.now() + PENDING_MS,
     });
-    const learnFrom = <A extends Named>(answer: A): A => {
+    const learnFrom = <A extends Named>(answer: A, isPreview = false): A => {
       const areRenamed = answer.metadata.generateName !== generateName;
       if (areRenamed) this.#renamedKinds.add(resource.id);
-      if (this.#renamedKinds.has(resource.id)) this.#siblings.set(siblings, { areRenamed });
+      if (areRenamed || isPreview) this.#siblings.set(siblings, { areRenamed });
       return answer;
     };
-    const chooseName = async (): Promise<string> =>
-      this.#renamedKinds.has(resource.id) && this.#siblings.get(siblings)?.areRenamed !== false
-        ? learnFrom(await steps.preview()).metadata.name
+    const chooseName = async (): Promise<string> => {
+      const mayBeRenamed =
+        this.#siblings.get(siblings)?.areRenamed ??
+        (this.#renamedKinds.has(resource.id) || (await this.webhooks.coverCreatesOf(resource)));
+      return mayBeRenamed
+        ? learnFrom(await steps.preview(), true).metadata.name
         : generatedName(generateName);
+    };
 
     const inherited = this.#take(key, keptDraft);
     let pending = inherited;

@@ -57,20 +57,27 @@ export function owned<T extends KubeObject>(view: IndexedView<T>): Relation<Kube
   };
 }
 
-const adopters = new SelectorIndex<Selecting>(
-  ({ spec }) => spec?.selector && (spec.selector.matchLabels ?? {}),
-);
-
-/** The objects that the parent controls, and the orphans that its `spec.selector` matches. Pass them to `claim`. */
-export function adoptable<T extends Labelled>(view: IndexedView<T>): Relation<Selecting, T> {
+/**
+ * The objects that the parent controls, and the orphans that its selector matches. Pass them to `claim`.
+ * @param selectorOf Default: `spec.selector`.
+ */
+export function adoptable<T extends Labelled, Parent extends KubeObject = Selecting>(
+  view: IndexedView<T>,
+  selectorOf: (parent: Parent) => LabelSelector | undefined = ({ spec }: Selecting) =>
+    spec?.selector,
+): Relation<NoInfer<Parent>, T> {
   const controlled = owned(view);
-  const selects = ({ spec }: Selecting, { metadata }: T): boolean =>
-    matchesSelector(spec?.selector, metadata.labels);
+  const adopters = new SelectorIndex<Parent>((parent) => {
+    const selector = selectorOf(parent);
+    return selector && (selector.matchLabels ?? {});
+  });
+  const selects = (parent: Parent, { metadata }: T): boolean =>
+    matchesSelector(selectorOf(parent), metadata.labels);
   return {
     view: indexed(controlled.view, orphansByLabel),
     parentIndexes: [adopters.index],
     of(parent, related) {
-      const required = parent.spec?.selector?.matchLabels;
+      const required = selectorOf(parent)?.matchLabels;
       const orphans = withLabels(related, parent.metadata.namespace, required, orphansByLabel);
       return controlled
         .of(parent, related)
@@ -79,7 +86,9 @@ export function adoptable<T extends Labelled>(view: IndexedView<T>): Relation<Se
     parentsOf(object, parents, parentView) {
       if (controllerOf(object)) return controlled.parentsOf(object, parents, parentView);
       return namesOf(
-        adopters.selecting(parents, object).filter(({ spec }) => mayMatch(spec?.selector, object)),
+        adopters
+          .selecting(parents, object)
+          .filter((parent) => mayMatch(selectorOf(parent), object)),
       );
     },
   };

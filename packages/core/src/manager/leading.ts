@@ -6,6 +6,7 @@ import { ControllerRun, type TermContext } from '../controller/controller-run.js
 import type { Controller } from '../controller/controller.js';
 import { HeadStart } from '../controller/head-start.js';
 import { DiscoveryLoop } from '../kinds/discovery-loop.js';
+import { MutatingWebhooks } from '../controller/mutating-webhooks.js';
 import type { Versions } from '../leader/lease-record.js';
 import type { Leadership } from '../leader/leadership.js';
 import { systemClock } from '../time/clock.js';
@@ -63,6 +64,7 @@ export class Leading {
       clock,
       headStart: new HeadStart(),
       sharedReader,
+      webhooks: new MutatingWebhooks(sharedReader),
       discoveryLoop,
       prove: (informer) => this.#prove(informer),
       policy: {

@@ -1,4 +1,4 @@
-import type { Deployment, ReplicaSet } from '@kcm/core';
+import { intOrPercent, type Deployment, type ReplicaSet } from '@kcm/core';
 
 /** The largest count that the API holds. As a deadline or a history limit, it means none. */
 export const MAX_INT32 = 2 ** 31 - 1;
@@ -16,9 +16,9 @@ export function boundsOf(deployment: Deployment): Bounds {
   const replicas = sizeOf(deployment);
   if (isRecreate(deployment)) return { replicas, maxTotal: replicas, minAvailable: replicas };
   const { maxSurge, maxUnavailable } = deployment.spec?.strategy?.rollingUpdate ?? {};
-  const surge = Math.ceil(share(maxSurge, replicas));
+  const surge = Math.ceil(intOrPercent(maxSurge, replicas));
   // Both can round to zero, and then nothing could ever move.
-  const unavailable = Math.floor(share(maxUnavailable, replicas)) || (surge === 0 ? 1 : 0);
+  const unavailable = Math.floor(intOrPercent(maxUnavailable, replicas)) || (surge === 0 ? 1 : 0);
   return {
     replicas,
     maxTotal: replicas + surge,
@@ -33,8 +33,4 @@ export function isRecreate({ spec }: Deployment): boolean {
 /** How many pods it asks for. */
 export function sizeOf({ spec }: Deployment | ReplicaSet): number {
   return spec?.replicas ?? 1;
-}
-
-function share(amount: number | string | undefined, total: number): number {
-  return typeof amount === 'string' ? (parseInt(amount, 10) * total) / 100 : (amount ?? 0);
 }
