@@ -1,11 +1,16 @@
+import { once } from 'node:events';
+import { createServer } from 'node:https';
+import { json } from 'node:stream/consumers';
 import { expect } from '@jest/globals';
 import {
   conditionOf,
   controllerOf,
   Events,
+  MutatingWebhookConfigurations,
   Namespaces,
   Pods,
   ReplicaSets,
+  ReplicationControllers,
   timestamp,
 } from '@kcm/core';
 import { consistently, eventually } from '@kcm/envtest';
@@ -13,7 +18,7 @@ import { parity } from '../harness/parity.js';
 import { template, workloads } from './workloads.fixture.js';
 
 const { scenario, difference } = parity({
-  controllers: ['replicaset-controller'],
+  controllers: ['replicaset-controller', 'replicationcontroller-controller'],
   cluster: { nodes: 1 },
 });
 
@@ -222,4 +227,134 @@ difference('relieves crowded nodes for a ReplicaSet that has no owner', async (s
   await placePod(scene, 'two', { node: 'b', status: running(9_000_000) });
   await create(ReplicaSets, { replicas: 2 });
   expect(namesOf(await podsWhen(2))).toContain('alone');
+});
+
+scenario('names every pod by the generateName that a webhook gives it', async (scene) => {
+  const { cluster, namespace } = scene;
+  const { create, podsWhen } = workloads(scene);
+  const patch = btoa(
+    JSON.stringify([{ op: 'add', path: '/metadata/generateName', value: 'renamed-' }]),
+  );
+  const server = createServer(cluster.tls, (incoming, reply) => {
+    void json(incoming).then(({ request: { uid }, ...review }) => {
+      const response = { uid, allowed: true, patchType: 'JSONPatch', patch };
+      reply
+        .setHeader('content-type', 'application/json')
+        .end(JSON.stringify({ ...review, response }));
+    });
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  cluster.defer(() => server.close().closeAllConnections());
+  const webhook = {
+    name: 'rename.example.com',
+    admissionReviewVersions: ['v1'],
+    sideEffects: 'None',
+    clientConfig: {
+      url: `https://127.0.0.1:${server.address().port}/`,
+      caBundle: btoa(cluster.tls.ca),
+    },
+    namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } },
+    rules: [{ apiGroups: [''], apiVersions: ['v1'], resources: ['pods'], operations: ['CREATE'] }],
+  };
+  await cluster.client.create(MutatingWebhookConfigurations, {
+    metadata: { name: namespace },
+    webhooks: [webhook],
+  });
+  const probe = { metadata: { namespace, generateName: 'probe-' }, spec: template().spec };
+  const isHeeded = async () =>
+    (await cluster.client.create(Pods, probe, { dryRun: true })).metadata.name.startsWith(
+      'renamed-',
+    );
+  await eventually(isHeeded);
+  // What the manager knows of webhooks may be a second old.
+  await consistently(isHeeded, { forMs: 1100 });
+  await create(ReplicaSets, { replicas: 3 });
+  expect(namesOf(await podsWhen(3)).join()).toMatch(/^(renamed-\w{5},?){3}$/);
+});
+
+scenario('replaces a pod whose reference names its ReplicaSet in an older way', async (scene) => {
+  const { create, podsWhen } = workloads(scene);
+  const { client } = scene.cluster;
+  await create(ReplicaSets);
+  const [{ metadata }] = await podsWhen(1);
+  const ownerReferences = [{ ...metadata.ownerReferences[0], apiVersion: 'extensions/v1beta1' }];
+  await client.patch(Pods, metadata, { metadata: { ownerReferences } });
+  await scene.cluster.eventually(
+    ReplicaSets,
+    workloads(scene).at,
+    ({ status }) => status.readyReplicas === 1,
+  );
+  await client.delete(Pods, metadata, { gracePeriodSeconds: 0 });
+  expect(namesOf(await podsWhen(1))).not.toEqual([metadata.name]);
+});
+
+scenario(
+  'a ReplicationController adopts, makes, releases, reports and scales down',
+  async (scene) => {
+    const { at, create, event, podsWhen } = workloads(scene);
+    const { client } = scene.cluster;
+    const orphan = await placePod(scene, 'orphan', { status: running(0) });
+    const { metadata } = await create(ReplicationControllers, {
+      replicas: 3,
+      selector: { app: 'web' },
+    });
+    const reference = {
+      apiVersion: 'v1',
+      kind: 'ReplicationController',
+      name: 'web',
+      uid: metadata.uid,
+      controller: true,
+      blockOwnerDeletion: true,
+    };
+    await scene.cluster.eventually(ReplicationControllers, at, ({ status }) =>
+      expect(status).toEqual({
+        observedGeneration: 1,
+        replicas: 3,
+        fullyLabeledReplicas: 3,
+        readyReplicas: 3,
+        availableReplicas: 3,
+      }),
+    );
+    const pods = await podsWhen(3);
+    expect(pods.map(controllerOf)).toEqual([reference, reference, reference]);
+    await event(`replication-controller Normal SuccessfulCreate: Created pod: ${namesOf(pods)[1]}`);
+
+    await client.patch(Pods, orphan.metadata, { metadata: { labels: { app: 'other' } } });
+    await podsWhen(4);
+    await client.patch(ReplicationControllers, at, { spec: { replicas: 0 } });
+    expect((await podsWhen(1)).map((pod) => [pod.metadata.name, controllerOf(pod)])).toEqual([
+      ['orphan', undefined],
+    ]);
+  },
+);
+
+scenario(
+  'a ReplicationController reports a quota that refuses its pods, and recovers',
+  async (scene) => {
+    const { at, create, podsWhen, quota } = workloads(scene);
+    const lift = await quota('pods', 1);
+    await create(ReplicationControllers, { replicas: 2, selector: { app: 'web' } });
+    const failure = (controller) => conditionOf(controller, 'ReplicaFailure');
+    await scene.cluster.eventually(
+      ReplicationControllers,
+      at,
+      (one) => failure(one)?.reason === 'FailedCreate',
+    );
+    await lift();
+    await podsWhen(2);
+    await scene.cluster.eventually(ReplicationControllers, at, (one) => !failure(one));
+  },
+);
+
+difference('a ReplicationController backs off when its pods fail at once', async (scene) => {
+  const { create, list } = workloads(scene);
+  const undo = scene.cluster.nodes.behave(
+    { rejected: 'OutOfcpu' },
+    ({ metadata }) => metadata.namespace === scene.namespace,
+  );
+  await create(ReplicationControllers, { selector: { app: 'web' } });
+  await eventually(async () =>
+    expect((await list(Events)).map(({ reason }) => reason)).toContain('BackOff'),
+  );
+  undo();
 });

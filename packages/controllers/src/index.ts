@@ -1,6 +1,7 @@
 import { attachDetachController } from '@kcm/attach-detach';
 import type { Controller } from '@kcm/core';
 import { deploymentController } from '@kcm/deployment';
+import { disruptionController } from '@kcm/disruption';
 import { endpointSliceController } from '@kcm/endpointslice';
 import { garbageCollector } from '@kcm/garbage-collector';
 import { horizontalPodAutoscaler } from '@kcm/hpa';
@@ -9,6 +10,7 @@ import { persistentVolumeProtection } from '@kcm/persistentvolume-protection';
 import { persistentVolumeClaimProtection } from '@kcm/persistentvolumeclaim-protection';
 import { podGarbageCollector } from '@kcm/pod-garbage-collector';
 import { replicaSetController } from '@kcm/replicaset';
+import { replicationControllerController } from '@kcm/replicationcontroller';
 import { rootCaCertificatePublisher } from '@kcm/root-ca-certificate-publisher';
 import { serviceAccountController } from '@kcm/serviceaccount';
 
@@ -26,4 +28,6 @@ export const controllers: readonly Controller[] = [
   persistentVolumeClaimProtection,
   persistentVolumeProtection,
   podGarbageCollector,
+  replicationControllerController,
+  disruptionController,
 ];

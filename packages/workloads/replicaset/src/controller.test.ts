@@ -2,7 +2,18 @@ import { afterAll, afterEach, beforeAll, beforeEach, expect, it } from '@jest/gl
 import { conditionOf, isTerminating, Pods, ReplicaSets } from '@kcm/core';
 import { consistently, eventually, startCluster } from '@kcm/envtest';
 import { replicaSetController } from './controller.js';
-import { replicaSet } from './objects.fixture.js';
+
+function replicaSet(spec = {}) {
+  const labels = { app: 'web' };
+  return {
+    spec: {
+      replicas: 3,
+      selector: { matchLabels: labels },
+      template: { metadata: { labels }, spec: { containers: [{ name: 'app', image: 'app' }] } },
+      ...spec,
+    },
+  };
+}
 
 let cluster, proxy, running, namespace, at;
 

@@ -1,12 +1,6 @@
-import {
-  isReady,
-  matchesSelector,
-  removeCondition,
-  setCondition,
-  type Model,
-  type ReplicaSet,
-} from '@kcm/core';
+import { isReady, matchesSelector, removeCondition, setCondition, type Model } from '@kcm/core';
 import { availableAt, type CountedPod } from '@kcm/pod-control';
+import type { Owner } from './owner.js';
 import { desiredReplicas } from './pods.js';
 
 type Status = Model<'V1ReplicaSetStatus'>;
@@ -27,30 +21,27 @@ export interface Observation {
 }
 
 /** The status as the apiserver would store it, which leaves out most zeros. */
-export function statusOf(replicaSet: ReplicaSet, observation: Observation): Status {
+export function statusOf(owner: Owner, observation: Observation): Status {
   const { pods, terminating, now } = observation;
-  const matchLabels = replicaSet.spec?.template?.metadata?.labels;
+  const matchLabels = owner.spec?.template?.metadata?.labels;
   const count = (test: (pod: CountedPod) => boolean): number | undefined =>
     pods.filter(test).length || undefined;
   return {
-    ...replicaSet.status,
-    observedGeneration: replicaSet.metadata.generation,
+    ...owner.status,
+    observedGeneration: owner.metadata.generation,
     replicas: pods.length,
     fullyLabeledReplicas: count((pod) => matchesSelector({ matchLabels }, pod.metadata.labels)),
     readyReplicas: count(isReady),
-    availableReplicas: count((pod) => availableAt(pod, replicaSet.spec?.minReadySeconds) <= now),
+    availableReplicas: count((pod) => availableAt(pod, owner.spec?.minReadySeconds) <= now),
     terminatingReplicas: terminating,
-    conditions: conditionsOf(replicaSet, observation),
+    conditions: conditionsOf(owner, observation),
   };
 }
 
 /** The time until the next ready pod has been so for `minReadySeconds`, if any is waiting. */
-export function nextAvailableInMs(
-  replicaSet: ReplicaSet,
-  { pods, now }: Observation,
-): number | undefined {
+export function nextAvailableInMs(owner: Owner, { pods, now }: Observation): number | undefined {
   const soonest = pods
-    .map((pod) => availableAt(pod, replicaSet.spec?.minReadySeconds) - now)
+    .map((pod) => availableAt(pod, owner.spec?.minReadySeconds) - now)
     .reduce((least, waitMs) => (waitMs > 0 ? Math.min(least, waitMs) : least), Infinity);
   return soonest === Infinity ? undefined : soonest;
 }
@@ -59,12 +50,12 @@ export function nextAvailableInMs(
  * Whether a new status must be written without delay. A rollout waits for the last pod to be ready,
  * and would remove too many pods if it did not hear of a loss.
  */
-export function isUrgent(replicaSet: ReplicaSet, next: Status): boolean {
+export function isUrgent(owner: Owner, next: Status): boolean {
   const { readyReplicas: ready = 0, availableReplicas: available = 0 } = next;
-  const stored = replicaSet.status;
+  const stored = owner.status;
   return (
     (ready === next.replicas &&
-      ready === desiredReplicas(replicaSet) &&
+      ready === desiredReplicas(owner) &&
       (available === ready || ready !== stored?.readyReplicas)) ||
     ready < (stored?.readyReplicas ?? 0) ||
     available < (stored?.availableReplicas ?? 0) ||
@@ -73,8 +64,8 @@ export function isUrgent(replicaSet: ReplicaSet, next: Status): boolean {
 }
 
 /** A lasting failure keeps its first message: each names another pod, and would cost a write. */
-function conditionsOf(replicaSet: ReplicaSet, { failure, now }: Observation): Status['conditions'] {
-  const stored = replicaSet.status?.conditions;
+function conditionsOf(owner: Owner, { failure, now }: Observation): Status['conditions'] {
+  const stored = owner.status?.conditions;
   const type = 'ReplicaFailure';
   const style = { rewriteOn: 'reason', movesToEnd: true } as const;
   const conditions = failure

@@ -1,0 +1,29 @@
+import {
+  adoptable,
+  byController,
+  indexed,
+  option,
+  type ReconcileContext,
+  type Resource,
+  type StatusPacer,
+} from '@kcm/core';
+import { CountedPods, type EarlyFailures } from '@kcm/pod-control';
+import { selectorOf, type Owner } from './owner.js';
+import { RankedPods } from './scale-down-order.js';
+
+export const related = { pods: adoptable(CountedPods, selectorOf) };
+export const watches = { ranked: indexed(RankedPods, byController) };
+export const podDeletionCost = option.gate(
+  'PodDeletionCost',
+  true,
+  'Scale down by the pod-deletion-cost annotation.',
+);
+
+export type Context = ReconcileContext<{
+  for: Resource<Owner>;
+  related: typeof related;
+  watches: typeof watches;
+  options: { podDeletionCost: typeof podDeletionCost };
+  state: EarlyFailures;
+  memory: StatusPacer;
+}> & { readonly options: { readonly terminatingReplicas?: boolean } };

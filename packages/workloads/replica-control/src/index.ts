@@ -1,0 +1,2 @@
+export { podDeletionCost } from './context.js';
+export { defineReplicaController } from './controller.js';
