@@ -95,7 +95,7 @@ export type { Metrics, MetricSpec } from './telemetry/metrics.js';
 export { backoffMs, type Backoff } from './time/backoff.js';
 export { systemClock, type Clock } from './time/clock.js';
 export { formatDuration, parseDuration } from './time/duration.js';
-export { childOf, onAbort, pause } from './time/signals.js';
+export { childOf, finishesWithin, onAbort, pause } from './time/signals.js';
 export { forEachSliced } from './time/time-slice.js';
 export { timestamp } from './time/timestamp.js';
 

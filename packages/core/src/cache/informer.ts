@@ -19,7 +19,7 @@ import { Subscribers, withoutVersion } from './subscribers.js';
 import { ANY_KEY, Waiters } from './waiters.js';
 
 const CATCH_UP_MS = 10_000;
-/** After this many events in a row that concern nobody, the next are decoded in batches, which costs less. */
+/** After this many events in a row that wake no listener, the next are decoded in batches, which costs less. */
 const DULL_EVENTS = 100;
 
 export interface InformerContext {
@@ -45,7 +45,7 @@ export class Informer<T extends KubeObject = KubeObject> {
   #store = new Store<T>();
   #cursor = '';
   #changedAt = '';
-  #eventsSinceNews = 0;
+  #unheardEvents = 0;
 
   constructor(
     readonly view: IndexedView<T>,
@@ -63,7 +63,7 @@ export class Informer<T extends KubeObject = KubeObject> {
       {
         cursor: () => this.#cursor,
         needsList: () => this.#waiters.needList,
-        isUnhurried: () => this.#eventsSinceNews >= DULL_EVENTS && this.#waiters.isEmpty,
+        isUnhurried: () => this.#unheardEvents >= DULL_EVENTS && this.#waiters.isEmpty,
         replace: (scan) => this.#replace(scan),
         apply: (event) => {
           this.#apply(event);
@@ -193,12 +193,13 @@ export class Informer<T extends KubeObject = KubeObject> {
     const previous = this.#store.get(metadata);
     const current = event.type === 'DELETED' ? undefined : this.#prepared(event.object, previous);
     const isNews = !agree(this.#content, current, previous);
-    this.#eventsSinceNews = isNews ? 0 : this.#eventsSinceNews + 1;
     if (current) this.#store.set(current, isNews);
     else this.#store.delete(metadata);
     if (!current) this.#sharing.forget(event.object);
     this.#changedAt = this.#cursor = metadata.resourceVersion;
+    const { calls } = this.subscribers;
     this.subscribers.notifier()(current, previous, isNews);
+    this.#unheardEvents = this.subscribers.calls === calls ? this.#unheardEvents + 1 : 0;
     if (!current) this.callbackErrors.forget(event.object);
     if (!this.#waiters.isEmpty) this.#waiters.sawEvent(keyOf(metadata));
   }

@@ -14,6 +14,8 @@ interface Subscriber<T> {
 
 /** The listeners of one informer, each of which hears only of the fields that it selected. */
 export class Subscribers<T extends KubeObject> {
+  /** How often a listener has been called. */
+  calls = 0;
   #all: readonly Subscriber<T>[] = [];
 
   get isEmpty(): boolean {
@@ -71,7 +73,9 @@ export class Subscribers<T extends KubeObject> {
     current: T | undefined,
     previous: T | undefined,
   ): void {
-    if (!signal.aborted) listener(current, previous);
+    if (signal.aborted) return;
+    this.calls++;
+    listener(current, previous);
   }
 }
 
