@@ -5,6 +5,7 @@ import {
   indexed,
   isTerminating,
   Nodes,
+  on,
   option,
   Pods,
   subresource,
@@ -51,18 +52,19 @@ export const podGarbageCollector = defineCustomController({
     allow(subresource(Pods, 'status'), 'patch'),
     allow(Nodes, 'get'),
   ],
-  async start(term) {
+  start(term) {
     const collect = collector(term.metrics);
     sweepByReason(term, collect);
-    await sweepByNode(term, collect);
+    sweepByNode(term, collect);
   },
 });
 
 /** Finished pods beyond the threshold, and deleted pods that were never scheduled. */
 function sweepByReason(term: CollectorTerm, collect: Collect): void {
   const { pods } = term.caches;
-  const queue = term.queue({
+  term.queue({
     name: 'pod_gc',
+    triggers: [on(pods, { when: (pod) => !!pod, keys: byReason, debounceMs: SWEEP_DELAY_MS })],
     reconcile(reason, pass) {
       const filed = pods.by(byReason, reason);
       return reason === 'terminated'
@@ -70,39 +72,29 @@ function sweepByReason(term: CollectorTerm, collect: Collect): void {
         : collect(filed, 'unscheduled', pass);
     },
   });
-  pods.onChange((pod) => {
-    if (pod) for (const reason of byReason(pod)) queue.addAfter(reason, SWEEP_DELAY_MS);
-  });
-  queue.add('terminated');
-  queue.add('unscheduled');
 }
 
 /** Every pod of a node that is gone, and the deleted pods of one that is out of service. */
-async function sweepByNode(term: CollectorTerm, collect: Collect): Promise<void> {
-  const {
-    caches: { pods, nodes },
-    clock,
-  } = term;
-  const missingSince = new Map<string, number>();
+function sweepByNode(term: CollectorTerm, collect: Collect): void {
+  const { pods, nodes } = term.caches;
+  const hasNoKubelet = (name: string): boolean => {
+    const node = nodes.get({ name });
+    return !node || isOutOfService(node);
+  };
 
   async function reconcile(name: string, pass: Pass): Promise<Outcome> {
     const node = nodes.get({ name });
     const bound = pods.by(byNode, name).filter((pod) => !isCollected(pod));
     if (!node && bound.length > 0) {
-      const since = missingSince.get(name) ?? clock.monotonic();
-      missingSince.set(name, since);
-      const leftMs = since + QUARANTINE_MS - clock.monotonic();
-      if (leftMs > 0 && !term.isDryRun) {
+      if (!pass.hasWaited('quarantine', QUARANTINE_MS)) {
         pass.explain('The node is missing. Its pods are deleted unless it is back within 40 s.');
-        return { requeueAfterMs: leftMs };
+        return undefined;
       }
       const exists = (await pass.api.get(SweptNodes, { name })) !== undefined;
       pass.explain(exists ? 'The node exists after all.' : 'The node is gone, so its pods go too.');
       if (!exists) await collect(bound, 'orphaned', pass);
-      missingSince.delete(name);
       return exists ? { requeueAfterMs: QUARANTINE_MS } : undefined;
     }
-    missingSince.delete(name);
     const stuck = bound.filter(isTerminating);
     if (!node || !isOutOfService(node) || stuck.length === 0) return undefined;
     const live = await pass.api.get(SweptNodes, { name });
@@ -112,15 +104,9 @@ async function sweepByNode(term: CollectorTerm, collect: Collect): Promise<void>
     return undefined;
   }
 
-  const queue = term.queue({ name: 'orphaned_pods_nodes', for: Nodes, reconcile });
-  nodes.onChange((current, previous) => {
-    const node = current ?? previous;
-    if (node) queue.add(node.metadata.name);
-  });
-  await pods.follow((pod) => {
-    const name = pod?.spec?.nodeName;
-    if (!name) return;
-    const node = nodes.get({ name });
-    if (!node || isOutOfService(node)) queue.add(name);
-  });
+  const triggers = [
+    on(nodes, { atStart: false }),
+    on(pods, { keys: (pod) => byNode(pod).filter(hasNoKubelet) }),
+  ];
+  term.queue({ name: 'orphaned_pods_nodes', for: Nodes, triggers, reconcile });
 }

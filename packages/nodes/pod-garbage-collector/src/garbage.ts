@@ -4,10 +4,10 @@ import {
   isTerminating,
   Nodes,
   Pods,
-  timestamp,
   type Index,
   type ObjectOf,
 } from '@kcm/core';
+import { disruptionTarget } from '@kcm/eviction';
 
 const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';
 
@@ -63,15 +63,7 @@ export function surplus(finished: readonly SweptPod[], threshold: number): Swept
 
 /** The status patch for a pod that no kubelet will finish. A Job's failure policy reads the condition. */
 export function failedStatus(pod: SweptPod, reason: Reason, now: number): object {
-  const observedGeneration = pod.metadata.generation;
-  const disruption = {
-    type: 'DisruptionTarget',
-    status: 'True',
-    reason: 'DeletionByPodGC',
-    message: 'PodGC: node no longer exists',
-    lastTransitionTime: timestamp(now),
-    observedGeneration,
-  };
-  const conditions = reason === 'orphaned' ? [disruption] : undefined;
-  return { phase: 'Failed', observedGeneration, conditions };
+  const disruption = { reason: 'DeletionByPodGC', message: 'PodGC: node no longer exists' };
+  const conditions = reason === 'orphaned' ? [disruptionTarget(pod, disruption, now)] : undefined;
+  return { phase: 'Failed', observedGeneration: pod.metadata.generation, conditions };
 }
