@@ -6,13 +6,18 @@ import { endpointSliceController } from '@kcm/endpointslice';
 import { garbageCollector } from '@kcm/garbage-collector';
 import { horizontalPodAutoscaler } from '@kcm/hpa';
 import { namespaceController } from '@kcm/namespace';
+import { nodeIpamController } from '@kcm/node-ipam';
+import { nodeLifecycleController } from '@kcm/node-lifecycle';
+import { nodeTtlController } from '@kcm/node-ttl';
 import { persistentVolumeProtection } from '@kcm/persistentvolume-protection';
 import { persistentVolumeClaimProtection } from '@kcm/persistentvolumeclaim-protection';
 import { podGarbageCollector } from '@kcm/pod-garbage-collector';
 import { replicaSetController } from '@kcm/replicaset';
 import { replicationControllerController } from '@kcm/replicationcontroller';
 import { rootCaCertificatePublisher } from '@kcm/root-ca-certificate-publisher';
+import { serviceCidrController } from '@kcm/service-cidr';
 import { serviceAccountController } from '@kcm/serviceaccount';
+import { taintEvictionController } from '@kcm/taint-eviction';
 
 /** Every controller, as the manager, the sandbox and tests run them. */
 export const controllers: readonly Controller[] = [
@@ -30,4 +35,9 @@ export const controllers: readonly Controller[] = [
   podGarbageCollector,
   replicationControllerController,
   disruptionController,
+  nodeLifecycleController,
+  taintEvictionController,
+  nodeTtlController,
+  nodeIpamController,
+  serviceCidrController,
 ];

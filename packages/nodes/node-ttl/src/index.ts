@@ -1,0 +1,1 @@
+export { nodeTtlController } from './controller.js';
