@@ -69,7 +69,7 @@ export {
   loggable,
   refusedFor,
 } from './client/errors.js';
-export type { JsonPatchOperation, JsonPath } from './client/json-patch.js';
+export { replaceList, type JsonPatchOperation, type JsonPath } from './client/json-patch.js';
 export { isAddressable, type Query } from './client/paths.js';
 export type { RateLimit } from './client/rate-limiter.js';
 export type { ListEnd, ListOptions, Reader, Target } from './client/reader.js';

@@ -11,12 +11,20 @@ import {
 } from '../client/client.js';
 import { conflictOn, isAbsent, isConflictOn } from '../client/errors.js';
 import { didNotApply, encodeOperations, type JsonPatchOperation } from '../client/json-patch.js';
-import { Reader, type ClientPolicy, type Target } from '../client/reader.js';
+import {
+  Reader,
+  type ClientPolicy,
+  type ListEnd,
+  type ListOptions,
+  type Target,
+} from '../client/reader.js';
 import type { Rest } from '../client/rest.js';
 import { timestamp } from '../time/timestamp.js';
 import { withGenerateName, type Creator } from './creator.js';
 import type { Journal } from './journal.js';
+import { PlannedDeletes } from './planned-deletes.js';
 import { asIfCreated, describeWrite, targetOf, type PlannedWrite } from './planned-write.js';
+import { namespaceTerminating, RECHECK_NAMESPACE_MS } from './terminating-namespaces.js';
 import { WriteTracker, type TrackerContext } from './write-tracker.js';
 
 /** What the reconciles of one controller share. */
@@ -24,6 +32,7 @@ export interface ApiContext extends TrackerContext {
   readonly controller: string;
   readonly rest: Rest;
   readonly creator: Creator;
+  readonly isNamespaceTerminating?: (name?: string) => boolean;
   /** The object as one of the controller's informers holds it. */
   readonly cached: (view: View, at: ObjectName) => KubeObject | undefined;
   readonly dryRun?: (write: PlannedWrite) => void;
@@ -63,6 +72,7 @@ export class Api extends Reader {
   readonly #client: Client;
   readonly #journal: Journal;
   readonly #tracker: WriteTracker;
+  #plannedDeletes?: PlannedDeletes;
 
   /** @internal */
   constructor(context: ApiContext, policy: ClientPolicy, journal: Journal) {
@@ -73,6 +83,18 @@ export class Api extends Reader {
     this.#tracker = new WriteTracker(context, journal);
   }
 
+  /** In a dry run, a list shows the outcome of this reconcile's deletes, as it would after real ones. */
+  override scan<T extends KubeObject>(
+    view: View<T>,
+    options: ListOptions,
+    receive: (item: T) => void,
+  ): Promise<ListEnd> {
+    return super.scan(view, options, (item) => {
+      const left = this.#plannedDeletes ? this.#plannedDeletes.outcomeOf(view, item) : item;
+      if (left) receive(left);
+    });
+  }
+
   /** With `generateName`, no timeout or lost answer can lead to a second object. */
   create<T extends WholeObject, A extends KubeObject = T>(
     resource: Resource<T>,
@@ -80,6 +102,10 @@ export class Api extends Reader {
     { slot, ...options }: CreateOptions<A> = {},
   ): Promise<A> {
     const { namespace, name, generateName } = draft.metadata;
+    if (namespace && this.#context.isNamespaceTerminating?.(namespace)) {
+      this.#journal.repeatAfterMs = RECHECK_NAMESPACE_MS;
+      return Promise.reject(namespaceTerminating(namespace));
+    }
     const answer = name ? options.answer : withGenerateName(answerOf(resource, options));
     const post = (chosen: string) => (): Promise<A> =>
       this.#client.create(
@@ -350,7 +376,10 @@ export class Api extends Reader {
     const send = ifUnchanged || ifStill ? byVersion : byUid;
     return this.#write(
       { verb: 'delete', resource, ...nameOf(object), body: options },
-      () => true,
+      () => {
+        (this.#plannedDeletes ??= new PlannedDeletes()).addObject(resource, object);
+        return true;
+      },
       () => this.#tracker.deleting(resource, object, send),
     );
   }
@@ -363,7 +392,9 @@ export class Api extends Reader {
   ): Promise<void> {
     return this.#write(
       { verb: 'deletecollection', resource, namespace, body: options },
-      () => undefined,
+      () => {
+        (this.#plannedDeletes ??= new PlannedDeletes()).addCollection(resource, namespace);
+      },
       () => this.#client.deleteCollection(resource, namespace, options),
     );
   }

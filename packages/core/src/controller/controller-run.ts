@@ -26,6 +26,7 @@ import { permits } from './permissions.js';
 import type { PlannedWrite } from './planned-write.js';
 import { Reconciler, type ReconcilerContext } from './reconciler.js';
 import type { Term } from './term.js';
+import { terminatingNamespaces } from './terminating-namespaces.js';
 
 const STUCK_MS = 300_000;
 
@@ -75,6 +76,7 @@ export class ControllerRun {
       logger: shared.logger.child({ controller: name }),
       policy: { ...shared.policy, signal: shared.signal, authorize, fieldManager },
       creator: new Creator(shared.webhooks),
+      isNamespaceTerminating: terminatingNamespaces(shared.informers),
       informersFor: (view, at) => this.#informersFor(view, at),
       cached: (view, at) =>
         this.#informersFor(view, at).flatMap(({ store }) => store.get(at) ?? [])[0],

@@ -27,6 +27,7 @@ export interface OutboxContext {
   readonly policy: ClientPolicy;
   readonly logger: Logger;
   readonly signal: AbortSignal;
+  readonly isNamespaceTerminating?: (name?: string) => boolean;
 }
 
 interface Pending {
@@ -78,6 +79,7 @@ export class EventOutbox {
     const { rest, policy, component } = this.context;
     const client = new Client(rest, { ...policy, background: this.#pending.size >= FLOOD });
     const { namespace = 'default', name: subject = '' } = pending.involvedObject;
+    if (!series.stored && this.context.isNamespaceTerminating?.(namespace)) return;
     const name = (series.name ??= eventName(subject, series.firstAt));
     const latest = {
       count: series.count,

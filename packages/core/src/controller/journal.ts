@@ -7,6 +7,8 @@ export class Journal {
   writeCount = 0;
   /** Whether it learned that it had acted on an old picture, and so must run again. */
   mustRepeat = false;
+  /** Set if it was refused on the word of a cache that will not wake it. */
+  repeatAfterMs?: number;
   /** Failures that did not stop it. It fails with one of them when it ends. */
   readonly deferredErrors: unknown[] = [];
   readonly #inFlight = new Set<Promise<unknown>>();

@@ -247,6 +247,7 @@ export class Reconciler implements Queue {
     const { parkedUntil } = await journal.close();
     const { writes, writeCount, mustRepeat } = journal;
     if (mustRepeat) this.add(key);
+    else if (journal.repeatAfterMs) this.addAfter(key, journal.repeatAfterMs);
     this.#activeAt.delete(key);
     this.#decisions.set(key, { decidedAt: now, notes, writes, writeCount, error });
     if (writeCount > 0) this.context.logger.debug({ key, writes, writeCount }, 'Wrote');
