@@ -33,12 +33,12 @@ export const MUTANTS: readonly Mutant[] = [
   {
     without: "the collector's live read",
     file: 'cluster/garbage-collector/src/collector.ts',
-    text: 'await this.parts.evidence.about(dependent.object, reference, api)',
-    replacement: `{
+    text: 'await this.parts.owners.of(object, pass.api)',
+    replacement: `referencesOf(object).map((reference) => ({
       reference,
-      state: this.parts.graph.vouchesFor(dependent.object, reference) ? 'alive'
-        : this.parts.graph.ownerOf(dependent.object, reference) ? 'waiting' : 'gone',
-    }`,
+      state: graph.hasLiveOwner(object, reference) ? 'alive'
+        : graph.ownerOf(object, reference) ? 'waiting' : 'gone',
+    }))`,
     breaks: ['owner'],
   },
 ];

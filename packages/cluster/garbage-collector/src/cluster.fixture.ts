@@ -10,7 +10,7 @@ import {
   type WholeObject,
 } from '@kcm/core';
 import { eventually, type Cluster } from '@kcm/envtest';
-import type { Policy } from './fate.js';
+import type { Policy } from './decision.js';
 
 export const NOBODY = { apiVersion: 'v1', kind: 'ConfigMap', name: 'nobody', uid: 'no-such-uid' };
 

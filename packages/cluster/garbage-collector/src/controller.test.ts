@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, describe, expect, it } from '@jest/globals';
 import {
   ConfigMaps,
@@ -237,14 +238,82 @@ describe('while it runs', () => {
     expect(await unseen.read()).not.toHaveProperty('ownerReferences');
   });
 
-  it('holds an orphan deletion when a list is refused, though the watch is healthy', async () => {
-    const owner = await (await makerIn(cluster))('owner');
-    const refusal = proxy.inject({ verb: 'list', resource: 'pods' }, { type: 'refuse', code: 403 });
-    await owner.delete('Orphan');
-    expect((await owner.event()).message).toContain('cannot list pods');
-    expect(await owner.read()).toBeDefined();
-    refusal();
-    await owner.goes();
+  it.each([
+    ['is refused', { type: 'refuse', code: 403 }],
+    ['hangs', { type: 'stall' }],
+  ] as const)(
+    'ends an orphan deletion though a list %s, and spares what it missed',
+    async (_, fault) => {
+      const make = await makerIn(cluster);
+      const owner = await make('owner');
+      const known = await make('known', Secrets, [owner.ref]);
+      await seen(known);
+      const release = lag('secrets');
+      const missed = await make('missed', Secrets, [owner.ref]);
+      proxy.inject({ verb: 'list', resource: 'secrets', namespace: owner.at.namespace }, fault);
+      await owner.delete('Orphan');
+      await owner.goes();
+      expect(await known.read()).not.toHaveProperty('ownerReferences');
+      expect(await missed.read()).toHaveProperty('ownerReferences');
+      expect(running.logs.join()).toContain('cannot list secrets');
+      release();
+      await cluster.eventually(Secrets, missed.at, ({ metadata }) => !metadata.ownerReferences);
+    },
+  );
+
+  it('lists each kind once for the orphan deletions that are pending, in any namespace', async () => {
+    const owners = await Promise.all([1, 2, 3].map(async () => (await makerIn(cluster))('owner')));
+    const release = lag('configmaps');
+    for (const owner of owners) await owner.delete('Orphan');
+    const lists = () => proxy.matching({ verb: 'list', resource: 'pods' }).length;
+    const before = lists();
+    release();
+    await Promise.all(owners.map((owner) => owner.goes()));
+    expect(lists() - before).toBe(1);
+  });
+
+  it('deals with objects that change between every read and write', async () => {
+    const make = await makerIn(cluster);
+    const [gone, orphaner, keeper] = [await make('a'), await make('b'), await make('c')];
+    const doomed = await make('doomed', Secrets, [gone.ref]);
+    const shared = await make('shared', Secrets, [gone.ref, keeper.ref]);
+    const orphan = await make('orphan', Secrets, [orphaner.ref]);
+    await seen(gone, orphaner, keeper, doomed, shared, orphan);
+    const { namespace } = gone.at;
+    proxy.inject({ verb: ['patch', 'delete'], namespace }, { type: 'stall', forMs: 300 });
+    let isChanging = true;
+    const changes = [orphaner, doomed, shared, orphan].map(async (object) => {
+      for (let i = 0; isChanging && (await object.read()); i++) {
+        await object.edit({ labels: { i: String(i) } }).catch(() => undefined);
+        await sleep(50);
+      }
+    });
+    try {
+      await Promise.all([gone.delete(), orphaner.delete('Orphan')]);
+      await Promise.all([doomed.goes(), orphaner.goes()]);
+      await eventually(async () => {
+        expect((await shared.read())?.ownerReferences).toEqual([keeper.ref]);
+      });
+      expect(await orphan.read()).not.toHaveProperty('ownerReferences');
+    } finally {
+      isChanging = false;
+      await Promise.all(changes);
+    }
+  });
+
+  it('spends one discovery on an object that names thousands of unknown kinds', async () => {
+    const references = Array.from({ length: 3000 }, (_, i) => ({
+      ...NOBODY,
+      kind: `Unknown${i}`,
+      uid: `uid-${i}`,
+    }));
+    const discoveries = () => proxy.matching({ path: '/apis' }).length;
+    const before = discoveries();
+    const child = await (await makerIn(cluster))('child', Secrets, references);
+    await eventually(() => notesOn(Secrets, child).length > 0);
+    // A poll may fall in the same moment.
+    expect(discoveries() - before).toBeLessThanOrEqual(2);
+    await child.delete();
   });
 
   it('holds only the orphan deletion whose dependent cannot be changed', async () => {

@@ -1,13 +1,21 @@
-import { allow, anything, defineCustomController, option, type Term } from '@kcm/core';
+import {
+  allow,
+  anything,
+  defineCustomController,
+  indexed,
+  option,
+  type Term,
+  type WatchedKinds,
+} from '@kcm/core';
+import { isCollectable } from './collectable.js';
 import { Collector } from './collector.js';
+import { isOrphaning } from './decision.js';
+import { DependentSearch } from './dependent-search.js';
 import { drawGraph } from './dot.js';
-import { Evidence } from './evidence.js';
-import { isOrphaning } from './fate.js';
-import { Graph, keyAt } from './graph.js';
-import { Kinds } from './kinds.js';
-import { Nominator } from './nominator.js';
-import { Orphaning } from './orphaning.js';
-import { keepDiscovering } from './rediscovery.js';
+import { byOwner, Graph, keyAt } from './graph.js';
+import { finishOrphaning } from './orphaning.js';
+import { Owners } from './owners.js';
+import { Triggers } from './triggers.js';
 
 /** Deletes objects whose owners are gone, and carries out foreground and orphan deletions. */
 export const garbageCollector = defineCustomController({
@@ -28,36 +36,47 @@ export const garbageCollector = defineCustomController({
   enabled: ({ enabled }) => enabled,
   rateFactor: { qps: 2, burst: 1 },
   async start(term) {
-    const kinds = new Kinds(term);
-    const nominator = startWorkers(term, kinds, term.options.workers);
-    await keepDiscovering(term, kinds);
-    await kinds.follow(nominator);
+    const errors = term.metrics.counter({
+      name: 'garbagecollector_controller_resources_sync_error_total',
+      help: 'Rounds of discovery that failed, or found a kind that cannot be listed.',
+    });
+    const kinds = await term.watchKinds({
+      wants: isCollectable,
+      viewOf: (resource) => indexed(resource.select(), byOwner),
+      onProblems() {
+        errors.inc();
+      },
+    });
+    await kinds.follow(startQueues(term, kinds, term.options.workers));
   },
 });
 
-function startWorkers(term: Term, kinds: Kinds, workers: number): Nominator {
-  const { events, isDryRun, clock } = term;
+function startQueues(term: Term, kinds: WatchedKinds, workers: number): Triggers {
   const graph = new Graph(kinds);
-  const evidence = new Evidence(kinds, clock);
-  const parts = { kinds, graph, evidence, events, isDryRun };
+  const owners = new Owners(kinds, term.clock);
+  const parts = { kinds, graph, owners, events: term.events };
   const collector = new Collector(parts);
-  const deletions = term.queue({
-    name: 'garbage_collector_attempt_to_delete',
+  const ofObjects = {
     workers,
     // A webhook that hangs does so for some kinds in some namespaces.
-    laneOf: (key) => key.slice(0, key.lastIndexOf('/')),
-    isGone: (key) => !graph.get(key),
+    laneOf: (key: string) => key.slice(0, key.lastIndexOf('/')),
+    isGone: (key: string) => !graph.get(key),
+  };
+  const deletions = term.queue({
+    ...ofObjects,
+    name: 'garbage_collector_attempt_to_delete',
     reconcile: (key, pass) => collector.reconcile(key, pass),
   });
   const orphanings = term.queue({
+    ...ofObjects,
     name: 'garbage_collector_attempt_to_orphan',
-    workers,
-    reconcile: (namespace, pass) => new Orphaning(parts, namespace, pass).run(),
+    reconcile: (key, pass) => finishOrphaning(key, { ...parts, ...pass, search }),
   });
+  const search: DependentSearch = new DependentSearch(term, kinds, orphanings);
   term.onExplain((resource, at) => {
     const key = keyAt(resource, at);
     const object = graph.get(key)?.object;
-    if (object && isOrphaning(object)) return [orphanings.explain(at.namespace ?? '')];
+    if (object && isOrphaning(object)) return [orphanings.explain(key)];
     const explanation = deletions.explain(key);
     // Most objects never give it anything to decide.
     return explanation.state === 'idle' && explanation.decidedAt === undefined ? [] : [explanation];
@@ -66,5 +85,6 @@ function startWorkers(term: Term, kinds: Kinds, workers: number): Nominator {
     contentType: 'text/vnd.graphviz',
     body: await drawGraph(graph, query.getAll('uid')),
   }));
-  return new Nominator({ ...parts, inDoubt: collector.inDoubt, deletions, orphanings });
+  const { unresolved } = collector;
+  return new Triggers({ ...parts, unresolved, search, deletions, orphanings });
 }

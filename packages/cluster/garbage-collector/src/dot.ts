@@ -1,5 +1,5 @@
 import { forEachSliced, isTerminating, keyOf, type OwnerReference } from '@kcm/core';
-import { isOrphaning, isWaiting, referencesOf } from './fate.js';
+import { isOrphaning, isWaiting, referencesOf } from './decision.js';
 import type { Graph, Vertex } from './graph.js';
 
 /**

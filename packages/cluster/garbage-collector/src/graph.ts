@@ -1,6 +1,7 @@
 import {
   keyOf,
   parseKey,
+  type Catalog,
   type Index,
   type KubeObject,
   type Lookup,
@@ -8,8 +9,7 @@ import {
   type OwnerReference,
   type View,
 } from '@kcm/core';
-import type { Catalog } from './catalog.js';
-import { isOrphaning, isWaiting, referencesOf } from './fate.js';
+import { isWaiting, referencesOf } from './decision.js';
 
 /** An object, and the resource that it belongs to. */
 export interface Vertex {
@@ -18,7 +18,7 @@ export interface Vertex {
 }
 
 export interface GraphSource {
-  readonly catalog: Catalog;
+  readonly catalog: Pick<Catalog, 'resourceOf'>;
   /** By resource id. */
   readonly watched: ReadonlyMap<
     string,
@@ -27,9 +27,6 @@ export interface GraphSource {
 }
 
 export const byOwner: Index<KubeObject> = (object) => referencesOf(object).map(({ uid }) => uid);
-
-export const orphaningByNamespace: Index<KubeObject> = (object) =>
-  isOrphaning(object) ? [object.metadata.namespace ?? ''] : [];
 
 /** It costs an entry for each object, so it is left to be built for the kinds that come to need it. */
 const byUid: Index<KubeObject> = ({ metadata }) => [metadata.uid];
@@ -75,14 +72,14 @@ export class Graph {
   }
 
   /** Whether the cache shows that this owner keeps its dependent. */
-  vouchesFor(dependent: KubeObject, reference: OwnerReference): boolean {
+  hasLiveOwner(dependent: KubeObject, reference: OwnerReference): boolean {
     const owner = this.ownerOf(dependent, reference);
     return owner !== undefined && !isWaiting(owner.object);
   }
 
   /** Whether every owner keeps it, so that there is nothing to ask the server. */
-  isSecure(dependent: KubeObject): boolean {
-    return referencesOf(dependent).every((reference) => this.vouchesFor(dependent, reference));
+  allOwnersLive(dependent: KubeObject): boolean {
+    return referencesOf(dependent).every((reference) => this.hasLiveOwner(dependent, reference));
   }
 
   /** Whether the owner exists in a namespace other than its dependent's. */
@@ -94,18 +91,17 @@ export class Graph {
   }
 
   dependentsOf(uid: string): Vertex[] {
-    return this.#filedUnder(byOwner, uid);
+    const found: Vertex[] = [];
+    for (const { view, cache } of this.source.watched.values()) {
+      for (const object of cache.by(byOwner, uid)) found.push({ view, object });
+    }
+    return found;
   }
 
   countDependents(uid: string): number {
     let count = 0;
     for (const { cache } of this.source.watched.values()) count += cache.count(byOwner, uid);
     return count;
-  }
-
-  /** @param namespace Empty for cluster-scoped owners. */
-  orphaningIn(namespace: string): Vertex[] {
-    return this.#filedUnder(orphaningByNamespace, namespace);
   }
 
   /** The owners whose foreground deletion this object holds up. */
@@ -135,13 +131,5 @@ export class Graph {
     const kind = this.source.watched.get(id);
     const object = kind?.cache.get(at);
     return kind && object && { view: kind.view, object };
-  }
-
-  #filedUnder(index: Index<KubeObject>, value: string): Vertex[] {
-    const found: Vertex[] = [];
-    for (const { view, cache } of this.source.watched.values()) {
-      for (const object of cache.by(index, value)) found.push({ view, object });
-    }
-    return found;
   }
 }

@@ -59,6 +59,15 @@ it('keeps a dependent of an unknown kind, says why, and judges it when the kind 
   await child.goes();
 });
 
+it('does not warn about an owner whose kind is unknown only for a moment', async () => {
+  const reference = { ...NOBODY, apiVersion: 'example.com/v1', kind: 'Fleeting' };
+  const child = await (await makerIn(cluster))('child', Secrets, [reference]);
+  await eventually(() => running.manager.explain(Secrets, child.at)[0]?.notes.length === 1);
+  await child.delete();
+  const { namespace } = child.at;
+  await consistently(() => proxy.matching({ resource: 'events', namespace }).length === 0);
+});
+
 it('keeps dependents when the kind of their owner stops being served, and follows it to a new version', async () => {
   const Gizmos = served('Gizmo');
   const make = await makerIn(cluster);
@@ -81,10 +90,11 @@ it('keeps dependents when the kind of their owner stops being served, and follow
   await child.goes();
 });
 
-it('names a kind with a dead conversion webhook, which holds up orphan deletions only', async () => {
+it('names a kind with a dead conversion webhook, which holds up no deletion', async () => {
   const Relics = served('Relic');
   const make = await makerIn(cluster);
   await cluster.apply(definitionOf(Relics));
+  const orphaner = await make('orphaner');
   await make('relic', Relics);
   // It answers the webhook's path with a 404.
   const { port } = await extensionServer(cluster, Relics, []);
@@ -95,21 +105,16 @@ it('names a kind with a dead conversion webhook, which holds up orphan deletions
   await cluster.apply({ ...rest, spec: { ...spec, conversion: { strategy: 'Webhook', webhook } } });
   await eventually(() => problems().some((problem) => problem.includes(Relics.id)));
 
-  const [orphaner, owner] = [await make('orphaner'), await make('owner')];
+  const owner = await make('owner');
   const child = await make('child', Secrets, [owner.ref]);
   await orphaner.delete('Orphan');
   await owner.delete('Foreground');
-  await Promise.all([owner.goes(), child.goes()]);
-  expect(await orphaner.event()).toMatchObject({
-    reason: 'OrphanDeletionBlocked',
-    message: expect.stringContaining(`cannot list ${Relics.id}`),
-  });
+  await Promise.all([owner.goes(), child.goes(), orphaner.goes()]);
   await eventually(() => running.logs.some((line) => line.includes(Relics.id)));
-  expect(await orphaner.read()).toBeDefined();
 
   const conversion = { strategy: 'None', webhook: null };
   await cluster.client.patch(CustomResourceDefinitions, rest.metadata, { spec: { conversion } });
-  await orphaner.goes();
+  await eventually(() => problems().length === 0);
 });
 
 it('collects an aggregated kind, and keeps its watch while its discovery fails', async () => {
@@ -132,7 +137,7 @@ it('collects an aggregated kind, and keeps its watch while its discovery fails',
   await eventually(() => !watch.open);
 });
 
-it('holds an orphan deletion for an API that has never answered, and reports it', async () => {
+it('reports an API that has never answered, which holds up no deletion', async () => {
   const make = await makerIn(cluster);
   const Ghosts = served('Ghost', { group: 'ghost.example.com' });
   const errorCount = async () => {
@@ -145,13 +150,9 @@ it('holds an orphan deletion for an API that has never answered, and reports it'
   await eventually(async () => (await errorCount()) > before);
   const owner = await make('owner');
   await owner.delete('Orphan');
-  expect((await owner.event()).message).toContain(
-    `cannot discover the kinds of ${Ghosts.apiVersion}`,
-  );
-  await (await make('dangling', ConfigMaps, [NOBODY])).goes();
-  expect(await owner.read()).toBeDefined();
-  await cluster.client.delete(APIServices, { name: 'v1.ghost.example.com' });
   await owner.goes();
+  await (await make('dangling', ConfigMaps, [NOBODY])).goes();
+  await cluster.client.delete(APIServices, { name: 'v1.ghost.example.com' });
 });
 
 it("has Go's names for its work queues", async () => {

@@ -1,13 +1,13 @@
 import {
   defineResource,
   keyOf,
+  resolveKind,
   type DiscoveredResource,
   type Index,
   type KubeObject,
   type ObjectName,
   type OwnerReference,
 } from '@kcm/core';
-import { Catalog } from './catalog.js';
 import { Graph } from './graph.js';
 
 export const WAITING = { deletionTimestamp: 'now', finalizers: ['foregroundDeletion'] };
@@ -38,7 +38,7 @@ export function refTo(name: string, more: Partial<OwnerReference> = {}): OwnerRe
 }
 
 /** A cache that its test fills. */
-export class Shelf {
+export class FakeCache {
   readonly #objects = new Map<string, KubeObject>();
   readonly #indexes = new Map<Index<KubeObject>, Map<string, Set<KubeObject>>>();
 
@@ -90,9 +90,11 @@ function file(buckets: Map<string, Set<KubeObject>>, index: Index<KubeObject>, o
   }
 }
 
+const resources = [Things];
+export const catalog = { resourceOf: (owner: OwnerReference) => resolveKind({ resources }, owner) };
+
 export function graphOf(objects: readonly KubeObject[]): Graph {
-  const cache = new Shelf();
+  const cache = new FakeCache();
   for (const object of objects) cache.put(object.metadata, object);
-  const catalog = new Catalog({ resources: [Things], served: [Things], failed: [] });
   return new Graph({ catalog, watched: new Map([[Things.id, { view: Things, cache }]]) });
 }

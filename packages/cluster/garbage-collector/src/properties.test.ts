@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
-import type { Policy } from './fate.js';
+import type { Policy } from './decision.js';
 import { refTo, thing, Things } from './objects.fixture.js';
 import { Simulation } from './simulation.fixture.js';
 import { KINDS, type World } from './world.fixture.js';

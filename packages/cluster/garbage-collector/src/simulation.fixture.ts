@@ -2,15 +2,19 @@ import { setImmediate } from 'node:timers/promises';
 import {
   ApiError,
   createLogger,
+  deepEqual,
+  type JsonPatchOperation,
+  type KindsSpec,
   type KubeObject,
   type ObjectName,
   type Pass,
   type Term,
   type View,
 } from '@kcm/core';
+import { DiscoveryLoop, WatchedKinds } from '@kcm/core/testing';
 import { garbageCollector } from './controller.js';
-import type { Policy } from './fate.js';
-import { KINDS, Lane, World } from './world.fixture.js';
+import type { Policy } from './decision.js';
+import { KINDS, LaggingCache, World } from './world.fixture.js';
 
 /** A key that is delayed for longer runs only when nothing else can, so that polling hides no fault. */
 const SOON_MS = 5000;
@@ -38,6 +42,7 @@ export class Simulation {
   readonly #lines: Line[] = [];
   /** Requests on their way to the server, and answers on their way back. */
   readonly #inFlight = new Set<Step>();
+  readonly #longTimers = new Set<Step>();
   #nowMs = 0;
 
   /** @param faultRate The share of requests that fail, and of watch events that become a new list. */
@@ -49,30 +54,38 @@ export class Simulation {
   async start() {
     const nothing = () => undefined;
     const discover = () => ({ resources: this.served, served: this.served, failed: [] });
-    const after = (_delayMs: number, callback: Step) => (
-      void setImmediate().then(callback),
-      nothing
-    );
-    await garbageCollector.start({
+    const after = (delayMs: number, callback: Step) => {
+      if (delayMs >= SOON_MS) this.#longTimers.add(callback);
+      else void setImmediate().then(callback);
+      return () => this.#longTimers.delete(callback);
+    };
+    const term = {
       options: { workers: 3 },
       signal: new AbortController().signal,
       clock: { monotonic: () => this.#nowMs, after },
       logger: createLogger({ write: nothing }),
       metrics: { counter: () => ({ inc: nothing }) },
       events: { warning: nothing },
-      discovery: { get: () => Promise.resolve(discover()) },
-      watch: ({ id }: View) => this.world.lanes.get(id) ?? new Lane(),
+      watch: ({ id }: View) => this.world.lanes.get(id) ?? new LaggingCache(),
+      watchKinds: (spec: KindsSpec) => WatchedKinds.start(term, loop, spec),
       queue: (spec: Spec) => this.#queue(spec),
       reportHealth: nothing,
       onExplain: nothing,
       serveDebug: nothing,
-    } as unknown as Term);
+    } as unknown as Term;
+    const loop = new DiscoveryLoop({ ...term, discover: () => Promise.resolve(discover()) });
+    await garbageCollector.start(term);
   }
 
   /** Takes up to `count` steps, and resolves to whether nothing is left to do. */
   async run(count: number) {
     for (let taken = 0; taken < count; taken++) {
-      const steps = this.#possibleSteps();
+      let steps = this.#possibleSteps();
+      if (steps.length === 0) {
+        // A short timer may be about to fire.
+        await setImmediate();
+        steps = this.#possibleSteps();
+      }
       if (steps.length === 0) return true;
       steps[Math.floor(this.#random() * steps.length)]!();
       await setImmediate();
@@ -83,6 +96,7 @@ export class Simulation {
   /** Lets the long delays run out. */
   passTime() {
     this.#nowMs += 10_000;
+    for (const fire of [...this.#longTimers]) if (this.#longTimers.delete(fire)) fire();
     for (const { ready, later } of this.#lines) {
       for (const key of later) ready.add(key);
       later.clear();
@@ -97,7 +111,7 @@ export class Simulation {
   #possibleSteps(): Step[] {
     const deliveries = [...this.world.lanes.values()]
       // The first kind lags the most, since even lags rarely put events far out of order.
-      .flatMap((lane, i) => (lane.isBehind ? Array<Lane>(1 + i * i).fill(lane) : []))
+      .flatMap((lane, i) => (lane.isBehind ? Array<LaggingCache>(1 + i * i).fill(lane) : []))
       .map((lane) => () => {
         lane.advance(this.#random() < this.faultRate);
       });
@@ -125,14 +139,17 @@ export class Simulation {
   }
 
   async #reconcile(line: Line, key: string) {
-    if (!line.spec.name.endsWith('discovery')) this.reconcileCount++;
+    this.reconcileCount++;
     line.ready.delete(key);
     line.later.delete(key);
     line.running.add(key);
     try {
-      const pass = { api: this.#api, now: 0, explain: () => undefined } as unknown as Pass;
-      const outcome = await line.spec.reconcile(key, pass);
-      if (outcome?.requeueAfterMs !== undefined) lineFor(line, outcome.requeueAfterMs).add(key);
+      await line.spec.reconcile(key, {
+        api: this.#api,
+        explain: () => undefined,
+        hasWaited: () => true,
+        requeueAfter: (delayMs: number) => lineFor(line, delayMs).add(key),
+      } as unknown as Pass);
     } catch (error) {
       if (!(error instanceof ApiError)) this.offences.push(`threw ${String(error)}`);
       line.ready.add(key);
@@ -146,18 +163,23 @@ export class Simulation {
       this.#request(() => this.world.lane(view).stored.list()).then((all) => {
         all.forEach(receive);
       }),
-    patch: (view: View, object: KubeObject, changes: KubeObject, { ifUnchanged = false }) =>
+    may: () => true,
+    /** The collector only ever tests a list of the metadata and replaces it. */
+    jsonPatch: (view: View, object: KubeObject, [test, change]: JsonPatchOperation[]) =>
       this.#request(() => {
-        const { metadata } = this.world.target(view, object, ifUnchanged);
-        this.world.store(view, { metadata: { ...metadata, ...changes.metadata } });
+        const field = test.path[1];
+        const { metadata } = this.world.target(view, object, (stored) =>
+          deepEqual(stored.metadata[field], test.value),
+        );
+        this.world.store(view, { metadata: { ...metadata, [field]: change.value } });
       }),
     delete: (
       view: View,
       object: KubeObject,
-      options: { ifUnchanged?: boolean; propagationPolicy: Policy },
+      options: { ifStill: (live: KubeObject) => boolean; propagationPolicy: Policy },
     ) =>
       this.#request(() => {
-        const stored = this.world.target(view, object, options.ifUnchanged);
+        const stored = this.world.target(view, object, options.ifStill);
         this.#audit(stored);
         this.world.delete(view, stored, options.propagationPolicy);
       }),

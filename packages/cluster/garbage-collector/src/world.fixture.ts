@@ -1,6 +1,6 @@
 import { ApiError, keyOf, type KubeObject, type ObjectName, type View } from '@kcm/core';
-import type { Policy } from './fate.js';
-import { served, Shelf, Things } from './objects.fixture.js';
+import type { Policy } from './decision.js';
+import { served, FakeCache, Things } from './objects.fixture.js';
 
 export const KINDS = [Things, served('Part'), served('Site', { namespaced: false })];
 
@@ -9,8 +9,8 @@ const FINALIZERS = { Background: [], Foreground: ['foregroundDeletion'], Orphan:
 type Listener = (current: KubeObject | undefined, previous: KubeObject | undefined) => void;
 
 /** One kind: what is stored, and a cache that lags for as long as its test likes. */
-export class Lane extends Shelf {
-  readonly stored = new Shelf();
+export class LaggingCache extends FakeCache {
+  readonly stored = new FakeCache();
   #markSynced?: () => void;
   readonly synced = new Promise<void>((resolve) => (this.#markSynced = resolve));
   failure?: string;
@@ -51,7 +51,7 @@ export class Lane extends Shelf {
 
 /** The apiserver's rules for deletion, without a server, so that every order of events can be tried. */
 export class World {
-  readonly lanes = new Map(KINDS.map(({ id }) => [id, new Lane()]));
+  readonly lanes = new Map(KINDS.map(({ id }) => [id, new LaggingCache()]));
   /** Each object's latest state, by uid. */
   readonly objects = new Map<string, { view: View; object: KubeObject }>();
   /** The uids of the objects that were ever deleted with the orphan policy. */
@@ -77,11 +77,11 @@ export class World {
   }
 
   /** The stored object that a write applies to. It throws what the server would. */
-  target(view: View, { metadata }: KubeObject, ifUnchanged = false) {
+  target(view: View, { metadata }: KubeObject, precondition: (stored: KubeObject) => boolean) {
     const stored = this.lane(view).stored.get(metadata);
     const details = { name: metadata.name };
     if (!stored) throw new ApiError(404, { reason: 'NotFound', details });
-    if (ifUnchanged && stored.metadata.resourceVersion !== metadata.resourceVersion) {
+    if (!precondition(stored)) {
       throw new ApiError(409, { reason: 'Conflict', details });
     }
     return stored;

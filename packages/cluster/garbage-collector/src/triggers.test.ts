@@ -1,12 +1,12 @@
 import { expect, it } from '@jest/globals';
 import type { KubeObject, Queue } from '@kcm/core';
-import { Nominator } from './nominator.js';
-import { graphOf, refTo, thing, Things, WAITING } from './objects.fixture.js';
+import { Triggers } from './triggers.js';
+import { catalog, graphOf, refTo, thing, Things, WAITING } from './objects.fixture.js';
 
 const child = (name: string) =>
   thing(name, { ownerReferences: [refTo('owner', { blockOwnerDeletion: true })] });
 
-/** Tells a nominator of a change that left `cached` behind, and returns the delay of each name queued. */
+/** Tells the triggers of a change that left `cached` behind, and returns the delay of each name queued. */
 function tell(
   cached: KubeObject[],
   change: { from?: KubeObject; to?: KubeObject },
@@ -15,11 +15,12 @@ function tell(
   const delaysMs: Record<string, number> = {};
   const addAfter = (key: string, delayMs: number) => (delaysMs[key.split('/').at(-1)!] = delayMs);
   const queue = { add: (key: string) => addAfter(key, 0), addAfter } as unknown as Queue;
-  new Nominator({
+  new Triggers({
     graph: graphOf(cached),
-    kinds: { postpones: () => false },
-    evidence: { deleted, forget: () => undefined },
-    inDoubt: new Set(),
+    kinds: { catalog, watched: new Map() },
+    owners: { deleted, forget: () => undefined },
+    unresolved: new Set(),
+    search: { forget: () => undefined },
     deletions: queue,
     orphanings: queue,
   }).changed(Things, change.to, change.from);

@@ -1,5 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
-import { fateOf, stateOf, type OwnerState } from './fate.js';
+import { decide, stateOf, type OwnerState } from './decision.js';
 import { refTo, thing, WAITING } from './objects.fixture.js';
 
 describe('an owner', () => {
@@ -16,9 +16,9 @@ describe('an owner', () => {
 });
 
 describe('a dependent', () => {
-  const fate = (states: OwnerState[], finalizers: string[] = [], hasDependents = false) => {
+  const decision = (states: OwnerState[], finalizers: string[] = [], hasDependents = false) => {
     const ownerReferences = states.map((state) => refTo(state));
-    return fateOf(thing('it', { ownerReferences, finalizers }), states, hasDependents);
+    return decide(thing('it', { ownerReferences, finalizers }), states, hasDependents);
   };
 
   it.each<[OwnerState[]]>([
@@ -27,12 +27,18 @@ describe('a dependent', () => {
     [['gone', 'unknown']],
     [['alive', 'gone', 'unknown']],
   ])('whose owners are %j is left as it is', (states) => {
-    expect(fate(states)).toEqual({ action: 'keep' });
+    expect(decision(states)).toEqual({ action: 'keep' });
   });
 
   it('with a live owner loses only the other references', () => {
     const remaining = [refTo('alive')];
-    expect(fate(['gone', 'alive', 'waiting'])).toEqual({ action: 'unlink', remaining });
+    expect(decision(['gone', 'alive', 'waiting'])).toEqual({ action: 'unlink', remaining });
+  });
+
+  it('of an orphan deletion that missed it stays, whatever its other owners', () => {
+    expect(decision(['gone', 'orphaned'])).toEqual({ action: 'unlink', remaining: [] });
+    const remaining = [refTo('unknown')];
+    expect(decision(['orphaned', 'unknown'])).toEqual({ action: 'unlink', remaining });
   });
 
   it.each<[OwnerState[], string[], boolean, string]>([
@@ -45,7 +51,7 @@ describe('a dependent', () => {
   ])(
     'with owners %j, finalizers %j and dependents (%j) goes as %s',
     (states, held, has, policy) => {
-      expect(fate(states, held, has)).toEqual({ action: 'delete', policy });
+      expect(decision(states, held, has)).toEqual({ action: 'delete', policy });
     },
   );
 });

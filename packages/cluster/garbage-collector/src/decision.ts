@@ -4,12 +4,15 @@ import { hasFinalizer, isTerminating, type KubeObject, type OwnerReference } fro
 export const ORPHAN = 'orphan';
 export const FOREGROUND = 'foregroundDeletion';
 
-/** A `waiting` owner is being deleted in the foreground, so its dependents go first. */
-export type OwnerState = 'alive' | 'waiting' | 'gone' | 'unknown';
+/**
+ * A `waiting` owner is being deleted in the foreground, so its dependents go first. An `orphaned`
+ * one was deleted with the orphan policy, so its dependents stay.
+ */
+export type OwnerState = 'alive' | 'waiting' | 'orphaned' | 'gone' | 'unknown';
 
 export type Policy = 'Background' | 'Foreground' | 'Orphan';
 
-export type Fate =
+export type Decision =
   | { readonly action: 'keep' }
   | { readonly action: 'unlink'; readonly remaining: readonly OwnerReference[] }
   | { readonly action: 'delete'; readonly policy: Policy };
@@ -35,16 +38,19 @@ export function stateOf(reference: OwnerReference, found: KubeObject | undefined
 }
 
 /** @param states The state of each of the object's owners, in the order of its references. */
-export function fateOf(
+export function decide(
   object: KubeObject,
   states: readonly OwnerState[],
   hasDependents: boolean,
-): Fate {
+): Decision {
+  const remaining = referencesOf(object).filter(
+    (_, i) => states[i] === 'alive' || states[i] === 'unknown',
+  );
+  if (states.includes('orphaned')) return { action: 'unlink', remaining };
   if (states.includes('unknown') || states.every((state) => state === 'alive')) {
     return { action: 'keep' };
   }
   // A waiting owner loses its reference too, or it would wait for an object that is staying.
-  const remaining = referencesOf(object).filter((_, i) => states[i] === 'alive');
   if (remaining.length > 0) return { action: 'unlink', remaining };
   // Any other policy would strip this finalizer, and take the dependents that it protects.
   if (hasFinalizer(object, ORPHAN)) return { action: 'delete', policy: 'Orphan' };
