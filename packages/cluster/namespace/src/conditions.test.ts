@@ -1,72 +1,73 @@
 import { expect, it } from '@jest/globals';
 import { conditionsFor, merged } from './conditions.js';
-import { Finding } from './finding.js';
-import { isClear } from './survey.js';
+import { KindContent } from './kind-content.js';
+import { isNothingLeft } from './remaining.js';
 
-const CLEAR = { findings: [], waitsForPods: false, undiscovered: [] };
+const CLEAR = { contents: [], waitsForPods: false, undiscovered: [] };
 
 function found(id, items = [], errors = {}) {
   const [plural, ...group] = id.split('.');
-  const finding = new Finding({ id, plural, group: group.join('.') });
-  for (const metadata of items) finding.add({ metadata });
-  return Object.assign(finding, errors);
+  const content = new KindContent({ id, plural, group: group.join('.') });
+  for (const metadata of items) content.add({ metadata });
+  return Object.assign(content, errors);
 }
 
-const statuses = (survey) =>
-  conditionsFor(survey)
+const statuses = (remaining) =>
+  conditionsFor(remaining)
     .map(({ status }) => status[0])
     .join('');
-const message = (survey, type) => conditionsFor(survey).find((c) => c.type.endsWith(type)).message;
+const message = (remaining, type) =>
+  conditionsFor(remaining).find((c) => c.type.endsWith(type)).message;
 
 it.each([
   ['nothing left', {}, 'FFFFF'],
   [
     'pods shutting down',
-    { findings: [found('pods', [{ name: 'a' }])], waitsForPods: true },
+    { contents: [found('pods', [{ name: 'a' }])], waitsForPods: true },
     'FFFTF',
   ],
-  ['a finalizer', { findings: [found('secrets', [{ name: 'a', finalizers: ['x'] }])] }, 'FFFTT'],
+  ['a finalizer', { contents: [found('secrets', [{ name: 'a', finalizers: ['x'] }])] }, 'FFFTT'],
   [
     'a refused delete',
-    { findings: [found('secrets', [{ name: 'a' }], { deleteError: 'no' })] },
+    { contents: [found('secrets', [{ name: 'a' }], { deleteError: 'no' })] },
     'FFTTF',
   ],
-  ['a refused list', { findings: [found('secrets', [], { listError: 'no' })] }, 'FFTUF'],
+  ['a refused list', { contents: [found('secrets', [], { listError: 'no' })] }, 'FFTUF'],
   ['a silent group', { undiscovered: [{ group: 'g', version: 'v1' }] }, 'TFFUF'],
   ['no discovery', { discoveryError: 'no' }, 'TFFUF'],
 ])('reports %s', (_, facts, expected) => {
-  const survey = { ...CLEAR, ...facts };
-  expect(statuses(survey)).toBe(expected);
-  expect(isClear(survey)).toBe(expected === 'FFFFF');
+  const remaining = { ...CLEAR, ...facts };
+  expect(statuses(remaining)).toBe(expected);
+  expect(isNothingLeft(remaining)).toBe(expected === 'FFFFF');
 });
 
 it('does not claim that all content is deleted while it waits for pods', () => {
-  const survey = { ...CLEAR, findings: [found('pods', [{ name: 'a' }])], waitsForPods: true };
-  expect(conditionsFor(survey).filter((c) => c.message.startsWith('All content'))).toEqual([]);
+  const remaining = { ...CLEAR, contents: [found('pods', [{ name: 'a' }])], waitsForPods: true };
+  expect(conditionsFor(remaining).filter((c) => c.message.startsWith('All content'))).toEqual([]);
 });
 
 it('adds up a finalizer over kinds, whatever their order', () => {
-  const findings = [
+  const contents = [
     found('secrets', [{ name: 's', finalizers: ['constructor'] }]),
     found('jobs.batch', [{ name: 'j', finalizers: ['constructor', 'constructor'] }]),
   ];
-  expect(message({ ...CLEAR, findings }, 'FinalizersRemaining')).toContain(
+  expect(message({ ...CLEAR, contents }, 'FinalizersRemaining')).toContain(
     'constructor in 2 resource instances (jobs.batch/j, secrets/s)',
   );
-  expect(conditionsFor({ ...CLEAR, findings: findings.toReversed() })).toEqual(
-    conditionsFor({ ...CLEAR, findings }),
+  expect(conditionsFor({ ...CLEAR, contents: contents.toReversed() })).toEqual(
+    conditionsFor({ ...CLEAR, contents }),
   );
 });
 
 it('keeps messages and memory small for a huge namespace', () => {
-  const finding = found(
+  const content = found(
     'secrets',
     Array.from({ length: 10_000 }, (_, i) => ({ name: `s${i}` })),
   );
-  expect(message({ ...CLEAR, findings: [finding] }, 'ContentRemaining')).toBe(
+  expect(message({ ...CLEAR, contents: [content] }, 'ContentRemaining')).toBe(
     'Some resources are remaining: secrets. has 10000 resource instances (s0, s1, s2, s3, s4 and 9995 more)',
   );
-  expect(finding.deletable).toHaveLength(500);
+  expect(content.deletable).toHaveLength(500);
 });
 
 it.each([

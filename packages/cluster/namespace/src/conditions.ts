@@ -1,29 +1,29 @@
 import { setCondition, type Model } from '@kcm/core';
-import type { Tally } from './finding.js';
-import type { Survey } from './survey.js';
+import type { Tally } from './kind-content.js';
+import type { Remaining } from './remaining.js';
 
 export const SKIP_FLAG = 'namespace-skip-api-groups';
 const MOST_LISTED = 20;
 const LONGEST_ERROR = 400;
 
 type Condition = Model<'V1NamespaceCondition'>;
-type Verdict = [status: 'True' | 'False' | 'Unknown', reason: string, message: string];
+type State = [status: 'True' | 'False' | 'Unknown', reason: string, message: string];
 
 /** Go's five conditions. Each message begins as Go's does, since people search for those words. */
-export function conditionsFor(survey: Survey): Condition[] {
-  const verdicts: Record<string, Verdict> = {
-    NamespaceDeletionDiscoveryFailure: discoveryFailure(survey),
+export function conditionsFor(remaining: Remaining): Condition[] {
+  const states: Record<string, State> = {
+    NamespaceDeletionDiscoveryFailure: discoveryFailure(remaining),
     // Aggregated discovery gives group and version apart, so there is nothing to fail at.
     NamespaceDeletionGroupVersionParsingFailure: [
       'False',
       'ParsedGroupVersions',
       'All legacy kube types successfully parsed',
     ],
-    NamespaceDeletionContentFailure: contentFailure(survey),
-    NamespaceContentRemaining: contentRemaining(survey),
-    NamespaceFinalizersRemaining: finalizersRemaining(survey),
+    NamespaceDeletionContentFailure: contentFailure(remaining),
+    NamespaceContentRemaining: contentRemaining(remaining),
+    NamespaceFinalizersRemaining: finalizersRemaining(remaining),
   };
-  return Object.entries(verdicts).map(([type, [status, reason, message]]) => ({
+  return Object.entries(states).map(([type, [status, reason, message]]) => ({
     type,
     status,
     reason,
@@ -40,7 +40,7 @@ export function merged(
   return wanted.reduce((list, condition) => setCondition(list, condition, now), stored);
 }
 
-function discoveryFailure({ undiscovered, discoveryError }: Survey): Verdict {
+function discoveryFailure({ undiscovered, discoveryError }: Remaining): State {
   if (discoveryError !== undefined) {
     return ['True', 'DiscoveryFailed', `Discovery failed: ${shortened(discoveryError)}`];
   }
@@ -58,8 +58,8 @@ function discoveryFailure({ undiscovered, discoveryError }: Survey): Verdict {
   return ['True', 'DiscoveryFailed', message];
 }
 
-function contentFailure(survey: Survey): Verdict {
-  const errors = survey.findings.flatMap(({ kind, listError, deleteError }) => {
+function contentFailure(remaining: Remaining): State {
+  const errors = remaining.contents.flatMap(({ kind, listError, deleteError }) => {
     const error = deleteError ?? listError;
     return error === undefined ? [] : [`${kind.id}: ${shortened(error)}`];
   });
@@ -69,28 +69,28 @@ function contentFailure(survey: Survey): Verdict {
       'Repair or remove the webhook, policy or API server that fails these requests';
     return ['True', 'ContentDeletionFailed', message];
   }
-  const message = isComplete(survey)
+  const message = isComplete(remaining)
     ? 'All content successfully deleted, may be waiting on finalization'
     : 'No deletion has failed, but some kinds are yet to be examined';
   return ['False', 'ContentDeleted', message];
 }
 
-function contentRemaining(survey: Survey): Verdict {
-  const kinds = survey.findings
+function contentRemaining(remaining: Remaining): State {
+  const kinds = remaining.contents
     .filter(({ objects }) => objects.count > 0)
     .map(({ kind, objects }) => `${kind.plural}.${kind.group} has ${instances(objects)}`);
   if (kinds.length > 0) {
-    const next = survey.waitsForPods ? '. Other kinds are deleted once the pods are gone' : '';
+    const next = remaining.waitsForPods ? '. Other kinds are deleted once the pods are gone' : '';
     return ['True', 'SomeResourcesRemain', `Some resources are remaining: ${listed(kinds)}${next}`];
   }
-  return isComplete(survey)
+  return isComplete(remaining)
     ? ['False', 'ContentRemoved', 'All content successfully removed']
     : ['Unknown', 'ContentUnknown', 'Some kinds cannot be examined, and may still have content'];
 }
 
-function finalizersRemaining(survey: Survey): Verdict {
+function finalizersRemaining(remaining: Remaining): State {
   const holders = new Map<string, Tally>();
-  for (const { kind, byFinalizer } of survey.findings) {
+  for (const { kind, byFinalizer } of remaining.contents) {
     for (const [finalizer, { count, names }] of byFinalizer) {
       const known = holders.get(finalizer) ?? { count: 0, names: [] };
       const all = [...known.names, ...names.map((name) => `${kind.id}/${name}`)];
@@ -104,17 +104,17 @@ function finalizersRemaining(survey: Survey): Verdict {
       'Check the controller that owns each finalizer; removing one by hand skips its clean-up';
     return ['True', 'SomeFinalizersRemain', message];
   }
-  const message = isComplete(survey)
+  const message = isComplete(remaining)
     ? 'All content-preserving finalizers finished'
     : 'Nothing examined so far has a finalizer';
   return ['False', 'ContentHasNoFinalizers', message];
 }
 
 /** Whether every kind has been seen. */
-function isComplete({ findings, waitsForPods, undiscovered, discoveryError }: Survey): boolean {
+function isComplete({ contents, waitsForPods, undiscovered, discoveryError }: Remaining): boolean {
   const isDiscovered = undiscovered.length === 0 && discoveryError === undefined;
   return (
-    isDiscovered && !waitsForPods && findings.every(({ listError }) => listError === undefined)
+    isDiscovered && !waitsForPods && contents.every(({ listError }) => listError === undefined)
   );
 }
 

@@ -12,7 +12,7 @@ import {
 import { VirtualClock } from '@kcm/core/testing';
 import { eventually, startCluster } from '@kcm/envtest';
 import { namespaceController } from './controller.js';
-import { Emptier } from './emptier.js';
+import { ContentDeleter } from './content-deleter.js';
 import { kindsAfterPods } from './kinds.js';
 
 const HOLD = 'example.com/hold';
@@ -229,11 +229,11 @@ it('empties a kind that has no list by a collection delete, which must succeed',
   const name = await cluster.namespace();
   await make(Secrets, name, 'unseen');
   await client.delete(Namespaces, { name });
-  const emptier = new Emptier(await client.get(Namespaces, { name }), client, false, true);
+  const deleter = new ContentDeleter(await client.get(Namespaces, { name }), client, true);
   const verbs = ['delete', 'deletecollection'];
   const unserved = defineResource({ ...Secrets, plural: 'unserved' });
   const kinds = kindsAfterPods({ resources: [Secrets, unserved].map((r) => ({ ...r, verbs })) });
-  expect((await emptier.empty(kinds)).map(({ isEmpty }) => isEmpty)).toEqual([true, false]);
+  expect((await deleter.empty(kinds)).map(({ isEmpty }) => isEmpty)).toEqual([true, false]);
   expect(await namesOf(Secrets, name)).toEqual([]);
   await begin(name);
   await pass(5);
@@ -295,6 +295,37 @@ it('finalizes after partial discovery only if the failing group is named as safe
   expect(await isGone(name)).toBe(true);
   await client.delete(APIServices, metadata);
   await eventually(async () => (await client.discover()).failed.length === 0);
+});
+
+it('finalizes a namespace that changes between every read and write', async () => {
+  const name = await cluster.namespace();
+  const { metadata } = await make(Secrets, name, 'held', [HOLD]);
+  await begin(name);
+  await pass(6);
+  await client.patch(Secrets, metadata, { metadata: { finalizers: null } });
+  proxy.inject({ verb: 'update', name }, { type: 'stall', forMs: 300 });
+  await clock.advance(5000);
+  let count = 0;
+  await eventually(async () => {
+    const labels = { count: String(count++) };
+    await client.patch(Namespaces, { name }, { metadata: { labels } }).catch(() => undefined);
+    return isGone(name);
+  });
+});
+
+it('plans no end for a namespace whose content has a finalizer, in a dry run', async () => {
+  const name = await cluster.namespace();
+  const { metadata } = await make(Secrets, name, 'held', [HOLD]);
+  const writes = [];
+  await begin(name, { dryRun: (write) => writes.push(write) });
+  expect(writes.map(({ verb, subresource }) => [verb, subresource])).toEqual([
+    ['deletecollection', undefined],
+    ['update', 'status'],
+  ]);
+  await running.stop();
+  await client.patch(Secrets, metadata, { metadata: { finalizers: null } });
+  await begin(name);
+  await pass(5);
 });
 
 it('plans a whole deletion at once in a dry run', async () => {

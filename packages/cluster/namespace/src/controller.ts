@@ -9,13 +9,12 @@ import {
   option,
   subresource,
   type Namespace,
-  type Pass,
-  type Term,
+  type ReconcileContext,
 } from '@kcm/core';
-import { awaitsEmptying, conclude, waitingFor } from './conclude.js';
+import { awaitsEmptying, reportAndFinalize, waitingFor } from './finalize.js';
 import { SKIP_FLAG } from './conditions.js';
-import { Emptier, NamespaceGone } from './emptier.js';
-import { isClear, sweep, type Survey } from './survey.js';
+import { ContentDeleter, NamespaceGone } from './content-deleter.js';
+import { isNothingLeft, deleteContent, type Remaining } from './remaining.js';
 
 /** Every apiserver's admission cache must learn of the deletion, or it could still admit content. */
 const ADMISSION_WAIT_MS = 5000;
@@ -55,10 +54,11 @@ interface Progress {
   readonly emptyAt: Map<string, number>;
 }
 
-type Context = Pass &
-  Pick<Term<never, typeof options>, 'clock' | 'discovery' | 'isDryRun' | 'options'> & {
-    readonly memory: Progress;
-  };
+type Context = ReconcileContext<{
+  for: typeof Namespaces;
+  options: typeof options;
+  memory: Progress;
+}>;
 
 /** Empties a deleted namespace, says what holds it up, and then lets it go. */
 export const namespaceController = defineController({
@@ -81,52 +81,53 @@ export const namespaceController = defineController({
   memory: (): Progress => ({ polls: 0, emptyAt: new Map() }),
 
   async reconcile(namespace, context) {
-    const { memory, clock, isDryRun, explain } = context;
-    if (!isTerminating(namespace)) return undefined;
+    const { memory, clock, options, explain, defer, requeueAfter } = context;
+    if (!isTerminating(namespace)) return;
     if (!awaitsEmptying(namespace)) {
       explain(waitingFor(namespace.metadata.finalizers ?? []));
-      return undefined;
+      return;
     }
-    memory.readyAt ??= clock.monotonic() + (isDryRun ? 0 : ADMISSION_WAIT_MS);
-    if (clock.monotonic() < memory.readyAt) {
+    memory.readyAt ??= clock.monotonic() + ADMISSION_WAIT_MS;
+    if (defer(memory.readyAt - clock.monotonic())) {
       explain('It waits 5 s, until no apiserver admits new content.');
-      return { requeueAfterMs: memory.readyAt - clock.monotonic() };
+      return;
     }
     try {
-      const survey = await empty(namespace, memory.readyAt, context);
-      await conclude(namespace, survey, context);
-      if (isClear(survey) || isDryRun) {
-        return { requeueAfterMs: context.options.syncPeriod || undefined };
+      const remaining = await empty(namespace, memory.readyAt, context);
+      await reportAndFinalize(namespace, remaining, context);
+      if (isNothingLeft(remaining)) {
+        if (options.syncPeriod > 0) requeueAfter(options.syncPeriod);
+        return;
       }
     } catch (error) {
       if (!(error instanceof NamespaceGone)) throw error;
       explain('It has gone already, so nothing under its name is touched.');
     }
-    return { requeueAfterMs: backoffMs(++memory.polls, POLL) };
+    requeueAfter(backoffMs(++memory.polls, POLL));
   },
 });
 
-/** Sweeps the kinds that are not known to be empty. A clear survey rests on recent lists alone. */
-async function empty(namespace: Namespace, readyAt: number, context: Context): Promise<Survey> {
-  const { api, clock, discovery, isDryRun, memory, options } = context;
+/** Empties the kinds that are not known to be empty. That nothing is left rests on recent lists alone. */
+async function empty(namespace: Namespace, readyAt: number, context: Context): Promise<Remaining> {
+  const { api, clock, discovery, memory, options } = context;
   const isPatient = (memory.polls + 1) % PATIENT_EVERY === 0;
-  const emptier = new Emptier(namespace, api, isDryRun, isPatient);
+  const deleter = new ContentDeleter(namespace, api, isPatient);
   const startedAt = clock.monotonic();
-  const sweepTrusting = (ageMs: number): Promise<Survey> =>
-    sweep({
+  const deleteTrusting = (ageMs: number): Promise<Remaining> =>
+    deleteContent({
       // Never from before the wait ended, or it could lack a kind that was made just in time.
       discover: () => discovery.get(Math.min(DISCOVERY_AGE_MS, clock.monotonic() - readyAt)),
       isKnownEmpty: ({ id }) => startedAt - (memory.emptyAt.get(id) ?? -Infinity) < ageMs,
       async empty(kinds) {
         const begunAt = clock.monotonic();
         for (const { id } of kinds) memory.emptyAt.delete(id);
-        const findings = await emptier.empty(kinds);
-        for (const { kind, isEmpty } of findings) if (isEmpty) memory.emptyAt.set(kind.id, begunAt);
-        return findings;
+        const contents = await deleter.empty(kinds);
+        for (const { kind, isEmpty } of contents) if (isEmpty) memory.emptyAt.set(kind.id, begunAt);
+        return contents;
       },
       skippable: options.skipApiGroups,
     });
-  const survey = await sweepTrusting(options.syncPeriod || Infinity);
+  const remaining = await deleteTrusting(options.syncPeriod || Infinity);
   const isDated = [...memory.emptyAt.values()].some((at) => startedAt - at >= EVIDENCE_AGE_MS);
-  return isClear(survey) && isDated ? sweepTrusting(EVIDENCE_AGE_MS) : survey;
+  return isNothingLeft(remaining) && isDated ? deleteTrusting(EVIDENCE_AGE_MS) : remaining;
 }

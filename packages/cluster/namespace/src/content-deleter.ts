@@ -8,7 +8,7 @@ import {
   type Api,
   type KubeObject,
 } from '@kcm/core';
-import { Finding } from './finding.js';
+import { KindContent } from './kind-content.js';
 import type { Kind } from './kinds.js';
 
 const KINDS_AT_ONCE = 20;
@@ -19,14 +19,13 @@ const PATIENT_TIMEOUT_MS = 60_000;
 const IN_BACKGROUND = { propagationPolicy: 'Background' } as const;
 
 /** Deletes the content of one namespace, kind by kind, during one reconcile. */
-export class Emptier {
+export class ContentDeleter {
   readonly #name: string;
   readonly #readNamespace: () => Promise<KubeObject | undefined>;
 
   constructor(
     private readonly namespace: KubeObject,
     private readonly api: Api,
-    private readonly isDryRun: boolean,
     private readonly isPatient: boolean,
   ) {
     const name = (this.#name = namespace.metadata.name);
@@ -37,68 +36,67 @@ export class Emptier {
    * Deletes what it can of some kinds and says what is left of each. An empty kind costs one request.
    * All are listed before any is deleted, so that the deletes share one read of the namespace.
    */
-  async empty(kinds: readonly Kind[]): Promise<Finding[]> {
-    const settled: Finding[] = [];
-    const deletions: (() => Promise<Finding>)[] = [];
+  async empty(kinds: readonly Kind[]): Promise<KindContent[]> {
+    const settled: KindContent[] = [];
+    const deletions: (() => Promise<KindContent>)[] = [];
     const look = async (kind: Kind): Promise<void> => {
-      const finding = kind.verbs.includes('list') ? await this.#look(kind) : undefined;
-      if (!finding) deletions.push(() => this.#emptyUnseen(kind));
-      else if (finding.deletable.length > 0) deletions.push(() => this.#emptySeen(kind, finding));
-      else settled.push(finding);
+      const content = kind.verbs.includes('list') ? await this.#look(kind) : undefined;
+      if (!content) deletions.push(() => this.#emptyUnseen(kind));
+      else if (content.deletable.length > 0) deletions.push(() => this.#emptySeen(kind, content));
+      else settled.push(content);
     };
     await inParallel(kinds, look, KINDS_AT_ONCE);
     return [...settled, ...(await inParallel(deletions, (run) => run(), KINDS_AT_ONCE))];
   }
 
-  async #emptySeen(kind: Kind, first: Finding): Promise<Finding> {
-    let finding = first;
+  async #emptySeen(kind: Kind, first: KindContent): Promise<KindContent> {
+    let content = first;
     if (kind.verbs.includes('deletecollection')) {
       const error = await this.#delete(() => this.#deleteAll(kind));
-      if (this.isDryRun) return finding.byFinalizer.size > 0 ? finding : new Finding(kind);
-      finding = await this.#look(kind);
-      if (error === undefined) return finding;
+      content = await this.#look(kind);
+      if (error === undefined) return content;
     }
     // A bulk delete stops at its deadline, or at the first object that admission protects.
-    const { deletable } = finding;
-    if (deletable.length === 0) return finding;
+    const { deletable } = content;
+    if (deletable.length === 0) return content;
     const deleteOne = (item: KubeObject): Promise<boolean> =>
       this.api.delete(kind.view, item, IN_BACKGROUND);
     const error = await this.#delete(() =>
       inParallel(deletable, deleteOne, SINGLE_DELETES_AT_ONCE),
     );
-    if (!this.isDryRun) finding = await this.#look(kind);
-    if (finding.deletable.length > 0) finding.deleteError = error;
-    return finding;
+    content = await this.#look(kind);
+    if (content.deletable.length > 0) content.deleteError = error;
+    return content;
   }
 
   /** For a kind that cannot be listed, a successful bulk delete is all the evidence there is. */
-  async #emptyUnseen(kind: Kind): Promise<Finding> {
-    const finding = new Finding(kind);
-    finding.listError = await this.#delete(() => this.#deleteAll(kind));
-    return finding;
+  async #emptyUnseen(kind: Kind): Promise<KindContent> {
+    const content = new KindContent(kind);
+    content.listError = await this.#delete(() => this.#deleteAll(kind));
+    return content;
   }
 
-  async #look(kind: Kind): Promise<Finding> {
+  async #look(kind: Kind): Promise<KindContent> {
     if (!this.isPatient) return this.#list(kind, LIST_TIMEOUT_MS);
     const patient = this.#list(kind, PATIENT_TIMEOUT_MS);
-    let finding = await firstInTime([patient]);
+    let content = await firstInTime([patient]);
     // A request can stay hung after its server is mended or removed, so new ones go out beside it.
-    while (!finding) finding = await firstInTime([patient, this.#list(kind, 2 * LIST_TIMEOUT_MS)]);
-    return finding;
+    while (!content) content = await firstInTime([patient, this.#list(kind, 2 * LIST_TIMEOUT_MS)]);
+    return content;
   }
 
-  async #list(kind: Kind, timeoutMs: number): Promise<Finding> {
-    const finding = new Finding(kind);
+  async #list(kind: Kind, timeoutMs: number): Promise<KindContent> {
+    const content = new KindContent(kind);
     try {
       const options = { namespace: this.#name, timeoutMs };
       await this.api.scan(kind.view, options, (item) => {
-        finding.add(item);
+        content.add(item);
       });
     } catch (error) {
       // Even a 404 proves nothing. A kind that has really gone is missing from the next discovery.
-      finding.listError = loggable(error);
+      content.listError = loggable(error);
     }
-    return finding;
+    return content;
   }
 
   #deleteAll(kind: Kind): Promise<void> {
@@ -118,7 +116,7 @@ export class Emptier {
   }
 }
 
-function firstInTime(lists: readonly Promise<Finding>[]): Promise<Finding | undefined> {
+function firstInTime(lists: readonly Promise<KindContent>[]): Promise<KindContent | undefined> {
   return Promise.race([...lists, sleep(LIST_TIMEOUT_MS, undefined, { ref: false })]);
 }
 

@@ -15,7 +15,7 @@ export interface Tally {
 }
 
 /** What one live list showed of one kind in a namespace. Its size does not grow with the namespace's. */
-export class Finding {
+export class KindContent {
   readonly objects: Tally = { count: 0, names: [] };
   readonly byFinalizer = new Map<string, Tally>();
   /** Some of the objects that a delete would do something to. */
