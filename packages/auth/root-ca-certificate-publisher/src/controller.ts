@@ -13,6 +13,7 @@ import {
 import { readBundle } from './bundle.js';
 import { CONFIG_MAP, corrected, newConfigMap } from './config-map.js';
 import { measuring } from './metrics.js';
+import { followBundle } from './reload.js';
 
 /** Keeps the cluster's CA bundle in the ConfigMap `kube-root-ca.crt` of every namespace. */
 export const rootCaCertificatePublisher = defineController({
@@ -36,11 +37,25 @@ export const rootCaCertificatePublisher = defineController({
   },
   permissions: [allow(ConfigMaps, 'create', 'update')],
 
-  async setup({ options: { rootCaFile }, certificateAuthority, metrics, logger }) {
+  async setup(term, queue) {
+    const {
+      options: { rootCaFile },
+      caches,
+      certificateAuthority,
+      metrics,
+      logger,
+    } = term;
     const bundle = await (rootCaFile ? readBundle(rootCaFile) : certificateAuthority());
     if (!bundle)
       logger.warn({}, 'There is no certificate authority to publish: set --root-ca-file');
-    return { bundle, measure: measuring(metrics) };
+    const state = { bundle, measure: measuring(metrics) };
+    if (rootCaFile && bundle) {
+      followBundle(term, rootCaFile, bundle, (replacement) => {
+        state.bundle = replacement;
+        for (const { metadata } of caches.primary.list()) queue.add(metadata.name, true);
+      });
+    }
+    return state;
   },
 
   reconcile: (namespace, { related, state: { bundle, measure }, api, explain }) =>
