@@ -14,6 +14,7 @@ import { persistentVolumeClaimProtection } from '@kcm/persistentvolumeclaim-prot
 import { podGarbageCollector } from '@kcm/pod-garbage-collector';
 import { replicaSetController } from '@kcm/replicaset';
 import { replicationControllerController } from '@kcm/replicationcontroller';
+import { resourceQuotaController } from '@kcm/resourcequota';
 import { rootCaCertificatePublisher } from '@kcm/root-ca-certificate-publisher';
 import { serviceCidrController } from '@kcm/service-cidr';
 import { serviceAccountController } from '@kcm/serviceaccount';
@@ -26,6 +27,7 @@ export const controllers: readonly Controller[] = [
   endpointSliceController,
   garbageCollector,
   namespaceController,
+  resourceQuotaController,
   attachDetachController,
   horizontalPodAutoscaler,
   serviceAccountController,
