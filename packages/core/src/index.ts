@@ -77,7 +77,7 @@ export { resolveKind, resourcesOfKind, type KindReference } from './client/resol
 export type { RequestPolicy, RestRequest } from './client/rest.js';
 export { shareReads } from './client/share-reads.js';
 export type { WatchEvent, WatchOptions } from './client/watch.js';
-export { stringifyJson } from './codec/json.js';
+export { RawJson, stringifyJson } from './codec/json.js';
 export type { ContentType } from './codec/negotiation.js';
 export {
   readTextFile,

@@ -45,15 +45,34 @@ export function parseExactJson(text: string): unknown {
   return parsed;
 }
 
-/** `JSON.stringify` that writes a `bigint` as a number. Use it on any whole object. */
+/** JSON text that `stringifyJson` writes as it is, for a field whose very bytes are stored, such as a ControllerRevision's `data`. */
+export class RawJson {
+  constructor(readonly text: string) {}
+
+  /** Like a `bigint`, it makes a plain `JSON.stringify` throw rather than write something else. */
+  toJSON(): bigint {
+    return 0n;
+  }
+}
+
+/** `JSON.stringify` that writes a `bigint` as a number, and `RawJson` as its text. Use it on any whole object. */
 export function stringifyJson(value: unknown): string {
   try {
     return JSON.stringify(value);
   } catch {
     const mark = randomUUID();
-    const marked = JSON.stringify(value, (_key, item: unknown) =>
-      typeof item === 'bigint' ? `${mark}${item}` : item,
+    const texts: string[] = [];
+    const marked = JSON.stringify(
+      value,
+      function (this: Record<string, unknown>, key, item: unknown) {
+        if (typeof item !== 'bigint') return item;
+        const original = this[key];
+        return `${mark}${texts.push(original instanceof RawJson ? original.text : String(item)) - 1}`;
+      },
     );
-    return marked.replace(new RegExp(`"${mark}(-?\\d+)"`, 'g'), '$1');
+    return marked.replace(
+      new RegExp(`"${mark}(\\d+)"`, 'g'),
+      (_all, at: string) => texts[Number(at)] ?? '',
+    );
   }
 }
