@@ -1,5 +1,6 @@
 import { attachDetachController } from '@kcm/attach-detach';
 import type { Controller } from '@kcm/core';
+import { daemonSetController } from '@kcm/daemonset';
 import { deploymentController } from '@kcm/deployment';
 import { disruptionController } from '@kcm/disruption';
 import { endpointSliceController } from '@kcm/endpointslice';
@@ -19,11 +20,14 @@ import { rootCaCertificatePublisher } from '@kcm/root-ca-certificate-publisher';
 import { serviceCidrController } from '@kcm/service-cidr';
 import { serviceAccountController } from '@kcm/serviceaccount';
 import { taintEvictionController } from '@kcm/taint-eviction';
+import { statefulSetController } from '@kcm/statefulset';
 
 /** Every controller, as the manager, the sandbox and tests run them. */
 export const controllers: readonly Controller[] = [
   deploymentController,
   replicaSetController,
+  statefulSetController,
+  daemonSetController,
   endpointSliceController,
   garbageCollector,
   namespaceController,
