@@ -90,6 +90,10 @@ export class Graph {
     return owner !== undefined && owner.metadata.namespace !== dependent.metadata.namespace;
   }
 
+  isWatched(view: View): boolean {
+    return this.source.watched.get(view.id)?.view === view;
+  }
+
   dependentsOf(uid: string): Vertex[] {
     const found: Vertex[] = [];
     for (const { view, cache } of this.source.watched.values()) {
@@ -116,7 +120,9 @@ export class Graph {
   blockersOf(owner: KubeObject): Vertex[] {
     const { uid } = owner.metadata;
     const blockers = this.dependentsOf(uid).filter(({ object }) =>
-      this.blockedBy(object).some((blocked) => blocked.object.metadata.uid === uid),
+      referencesOf(object).some(
+        (one) => one.uid === uid && one.blockOwnerDeletion && this.ownerOf(object, one),
+      ),
     );
     if (!blockers.every(({ object }) => isWaiting(object))) return blockers;
     const waitingForOwner = new Set([owner]);

@@ -90,6 +90,20 @@ it('keeps dependents when the kind of their owner stops being served, and follow
   await child.goes();
 });
 
+it('ends an orphan deletion when the kind of the dependent that held it up is removed', async () => {
+  const Trinkets = served('Trinket');
+  const make = await makerIn(cluster);
+  await cluster.apply(definitionOf(Trinkets));
+  const owner = await make('owner');
+  await make('child', Trinkets, [owner.ref]);
+  await eventually(() => watchesOf('trinkets').length > 0);
+  proxy.inject({ verb: 'patch', resource: 'trinkets' }, { type: 'refuse', code: 403 });
+  await owner.delete('Orphan');
+  expect((await owner.event()).reason).toBe('OrphanDeletionBlocked');
+  await cluster.client.delete(CustomResourceDefinitions, { name: Trinkets.id });
+  await owner.goes();
+});
+
 it('names a kind with a dead conversion webhook, which holds up no deletion', async () => {
   const Relics = served('Relic');
   const make = await makerIn(cluster);

@@ -26,7 +26,9 @@ export async function finishOrphaning(key: string, context: Context): Promise<vo
     return;
   }
   // A watch may have brought one that was made after its kind was listed, or whose list failed.
-  const dependents = [...graph.dependentsOf(uid), ...listed];
+  const dependents = [...graph.dependentsOf(uid), ...listed].filter(({ view }) =>
+    graph.isWatched(view),
+  );
   const release = async (dependent: Vertex): Promise<void> => {
     try {
       await removeReference(api, dependent, uid);

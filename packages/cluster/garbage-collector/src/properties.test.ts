@@ -140,16 +140,16 @@ describe('when dependents are listed before their owners', () => {
     world.delete(Parts, { metadata }, 'Background');
     await simulation.run(Infinity);
     expect([simulation.reconcileCount, simulation.requestCount]).toEqual([0, 0]);
-    expect(simulation.nominationCount).toBe(0);
+    expect(simulation.queuedCount).toBe(0);
   });
 
-  it("nominates them if the owners' list fails", async () => {
+  it("queues them if the owners' list fails", async () => {
     const { simulation, owners } = await started();
-    expect(simulation.nominationCount).toBe(0);
+    expect(simulation.queuedCount).toBe(0);
     owners.failure = 'forbidden';
     await setImmediate();
     await setImmediate();
-    expect(simulation.nominationCount).toBe(1);
+    expect(simulation.queuedCount).toBe(1);
     await simulation.run(Infinity);
   });
 });

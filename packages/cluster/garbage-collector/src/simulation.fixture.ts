@@ -38,7 +38,7 @@ export class Simulation {
   served = KINDS;
   requestCount = 0;
   reconcileCount = 0;
-  nominationCount = 0;
+  queuedCount = 0;
   readonly #lines: Line[] = [];
   /** Requests on their way to the server, and answers on their way back. */
   readonly #inFlight = new Set<Step>();
@@ -131,7 +131,7 @@ export class Simulation {
     this.#lines.push(line);
     return {
       add: (key: string) => {
-        this.nominationCount++;
+        this.queuedCount++;
         line.ready.add(key);
       },
       addAfter: (key: string, delayMs: number) => lineFor(line, delayMs).add(key),
