@@ -1,12 +1,4 @@
-import {
-  deepEqual,
-  hasReason,
-  Namespaces,
-  type Api,
-  type Logger,
-  type Namespace,
-  type Pass,
-} from '@kcm/core';
+import { deepEqual, hasReason, Namespaces, type Namespace, type Pass, type Term } from '@kcm/core';
 import { conditionsFor, merged } from './conditions.js';
 import { isNothingLeft, type Remaining } from './remaining.js';
 
@@ -19,7 +11,7 @@ const FINALIZER = 'kubernetes';
 export async function reportAndFinalize(
   namespace: Namespace,
   remaining: Remaining,
-  { api, now, explain, logger }: Pass & { readonly logger: Logger },
+  { api, now, explain, logger }: Pass & Pick<Term, 'logger'>,
 ): Promise<void> {
   const { metadata, spec, status } = namespace;
   const others = spec?.finalizers?.filter((finalizer) => finalizer !== FINALIZER) ?? [];
@@ -53,13 +45,10 @@ export async function reportAndFinalize(
  * The role allows only a PUT, which would undo any change that it has not seen. That does no harm
  * if the write also ends the namespace, so then a conflict and a live read make the uid enough.
  */
-async function finalize(api: Api, namespace: Namespace, others: string[]): Promise<void> {
+async function finalize(api: Pass['api'], namespace: Namespace, others: string[]): Promise<void> {
+  const spec = { finalizers: others };
   const put = (object: Namespace): Promise<unknown> =>
-    api.update(
-      Namespaces,
-      { ...object, spec: { finalizers: others } },
-      { subresource: 'finalize' },
-    );
+    api.update(Namespaces, { ...object, spec }, { subresource: 'finalize' });
   try {
     await put(namespace);
   } catch (error) {
