@@ -2,6 +2,7 @@ import { describe, expect, it } from '@jest/globals';
 import { selectsClass } from './evaluator.js';
 import { pods } from './pods.js';
 import { resourceLimitedBy } from './registry.js';
+import { resourceClaims } from './resource-claims.js';
 
 const cpu = (amount) => ({ requests: { cpu: amount } });
 const container = (name, amount, more = {}) => ({ name, resources: cpu(amount), ...more });
@@ -80,4 +81,11 @@ it.each([
 ])('selects the classes %j by %j, given the value gold', (classes, expected) => {
   const selects = (operator) => selectsClass({ operator, values: ['gold'] }, classes);
   expect(['In', 'NotIn', 'Exists', 'DoesNotExist'].filter(selects)).toEqual(expected);
+});
+
+it('charges for devices that are requested in the form of v1beta1', () => {
+  const spec = { devices: { requests: [{ name: 'a', deviceClassName: 'gpu', count: 2 }] } };
+  expect(resourceClaims.chargeOf({ spec }, 0).toList()).toEqual({
+    'gpu.deviceclass.resource.k8s.io/devices': '2',
+  });
 });
