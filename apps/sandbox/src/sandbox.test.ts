@@ -105,6 +105,18 @@ describe('npm start', () => {
     await attachedTo('node-2');
   });
 
+  it("drains a node, and moves a dead node's pods", async () => {
+    const podsOn = (node) =>
+      shell(`kubectl get pods -o name --field-selector=spec.nodeName=${node}`);
+    expect(await podsOn('node-3')).not.toBe('');
+    await shell(printedUnder('Cut a node off'));
+    expect(await shell(printedUnder('Empty a node'))).toMatch(/evicted.*drained.*uncordoned/s);
+    await sandbox.says('Marking for deletion Pod default/web-');
+    await shell('kubectl rollout status deployment/web');
+    await shell(printedUnder('Cut a node off').replace('=true', '=false'));
+    await eventually(async () => expect(await podsOn('node-3')).toBe(''));
+  });
+
   it('runs the stock admission for service accounts and storage', async () => {
     const volume = await shell('kubectl get pods -l app=web -o jsonpath={..volumes[*].name}');
     expect(volume).toContain('kube-api-access-');

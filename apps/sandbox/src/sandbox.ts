@@ -5,11 +5,15 @@ import { createLogger, Leases, messageOf } from '@kcm/core';
 import { simulateMetrics, simulateStorage, startCluster, type Cluster } from '@kcm/envtest';
 import { BESIDE_GO, controllers as all } from '@kcm/kube-controller-manager';
 import { commentary } from './commentary.js';
+import { outages } from './outages.js';
 import { suggestions } from './suggestions.js';
 
 const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 const LEASE = { namespace: 'kube-system', name: 'kube-controller-manager' };
 const DEMO = new URL('../demo/', import.meta.url);
+const NODE_CONTROLLERS = ['node-lifecycle-controller', 'taint-eviction-controller'];
+/** With the usual 50 s, and 300 s of toleration, a dead node's pods would take six minutes to move. */
+const NODE_GRACE_MS = 25_000;
 
 /** Runs a local cluster until a signal comes, and resolves to the exit status. */
 export async function runSandbox(): Promise<number> {
@@ -27,6 +31,7 @@ export async function runSandbox(): Promise<number> {
     cluster = await startCluster({
       nodes: 3,
       admission: ['ServiceAccount', 'StorageObjectInUseProtection'],
+      apiserverFlags: ['--default-unreachable-toleration-seconds=5'],
       signal: stop.signal,
     });
     await Promise.race([demonstrate(cluster), interrupted]);
@@ -49,7 +54,13 @@ async function demonstrate(cluster: Cluster): Promise<void> {
   };
   const [storage] = await Promise.all([simulateStorage(cluster), simulateMetrics(cluster)]);
   // The simulators stand in for some of the others, such as the volume binder.
-  const controllers = all.filter(({ name }) => BESIDE_GO.includes(name));
+  const controllers = all
+    .filter(({ name }) => [...BESIDE_GO, ...NODE_CONTROLLERS].includes(name))
+    .map((one) =>
+      'monitorGracePeriodMs' in one.options
+        ? one.with({ monitorGracePeriodMs: NODE_GRACE_MS })
+        : one,
+    );
   await cluster.run(controllers, {
     leaderElection: LEASE,
     logger: createLogger({ write }),
@@ -61,7 +72,7 @@ async function demonstrate(cluster: Cluster): Promise<void> {
   );
 
   console.log('\nRolling out a demo application:');
-  await cluster.run([commentary(console.log)]);
+  await cluster.run([commentary(console.log), outages(cluster)]);
   await storage.provision({ namespace: 'default', name: 'data' });
   await cluster.apply(new URL('application.yaml', DEMO));
   await cluster.kubectl('rollout', 'status', 'deployments', '--timeout=2m');

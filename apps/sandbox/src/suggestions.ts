@@ -1,5 +1,6 @@
 import { dirname, join } from 'node:path';
 import { LOAD_ANNOTATION, type Cluster } from '@kcm/envtest';
+import { SILENT_ANNOTATION } from './outages.js';
 
 /** What to try next, as commands that can be pasted whole. */
 export function suggestions({ kubeconfig, directory, binaries }: Cluster, logFile: string): string {
@@ -25,6 +26,15 @@ Move a pod to another node, and its disk follows:
 
   kubectl patch deployment/db -p '{"spec":{"template":{"spec":{"nodeSelector":{"kubernetes.io/hostname":"node-2"}}}}}'
   kubectl get volumeattachments
+
+Empty a node for repairs, and put it back:
+
+  kubectl drain node-1
+  kubectl uncordon node-1
+
+Cut a node off, and its pods move within a minute (=false brings it back):
+
+  kubectl annotate node/node-3 --overwrite ${SILENT_ANNOTATION}=true
 
 The nodes are simulated, so any image will do and none runs.
 The manager logs to ${logFile}.
