@@ -20,7 +20,7 @@ export type Implementation = (typeof IMPLEMENTATIONS)[number];
 
 export const UNLIMITED = ['--kube-api-qps=10000', '--kube-api-burst=10000'];
 
-/** One manager process with the seven controllers and otherwise its defaults, measured through /proc. */
+/** One manager process with the seven controllers unless its flags name others, measured through /proc. */
 export class Contender {
   readonly startedAt = performance.now();
   readonly #child: ChildProcess;
@@ -46,7 +46,9 @@ export class Contender {
     const contender = new Contender([
       ...(implementation === 'go' ? [controllerManager, plugins] : [process.execPath, PROGRAM]),
       `--kubeconfig=${cluster.kubeconfig}`,
-      `--controllers=${SEVEN}`,
+      ...(flags.some((flag) => flag.startsWith('--controllers='))
+        ? []
+        : [`--controllers=${SEVEN}`]),
       '--bind-address=127.0.0.1',
       `--secure-port=${await freePort()}`,
       ...flags,

@@ -5,6 +5,7 @@ import { messageOf } from '@kcm/core';
 import { growth, main, oneNamespace, readiness, start, throttled } from './cluster-suites.js';
 import { IMPLEMENTATIONS } from './contender.js';
 import { autoscalers, dependents, volumes } from './controller-suites.js';
+import { heartbeats } from './heartbeats.js';
 import { replay } from './replay.js';
 import { Results } from './results.js';
 import type { Run } from './suite.js';
@@ -20,6 +21,7 @@ const SUITES = new Map(
     dependents,
     volumes,
     autoscalers,
+    heartbeats,
     replay,
   }),
 );
