@@ -6,7 +6,7 @@ import { parseFlags, readSettings } from './flags/settings.js';
 import { run } from './run.js';
 import { KUBERNETES, VERSION } from './version.js';
 
-const STOP_SIGNALS = ['SIGINT', 'SIGTERM'];
+export const STOP_SIGNALS = ['SIGINT', 'SIGTERM'];
 
 /** Runs the program, handling SIGINT and SIGTERM meanwhile, and resolves to its exit status. */
 export async function main(argv: readonly string[], controllers = all): Promise<number> {

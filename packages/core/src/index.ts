@@ -78,6 +78,7 @@ export type { RequestPolicy, RestRequest } from './client/rest.js';
 export { shareReads } from './client/share-reads.js';
 export type { WatchEvent, WatchOptions } from './client/watch.js';
 export { RawJson, stringifyJson } from './codec/json.js';
+export { asKubectlReads } from './api/yaml-scalars.js';
 export type { ContentType } from './codec/negotiation.js';
 export {
   readTextFile,

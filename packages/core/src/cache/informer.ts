@@ -64,6 +64,7 @@ export class Informer<T extends KubeObject = KubeObject> {
         cursor: () => this.#cursor,
         needsList: () => this.#waiters.needList,
         isUnhurried: () => this.#unheardEvents >= DULL_EVENTS && this.#waiters.isEmpty,
+        get: (at) => this.#store.get(at),
         replace: (scan) => this.#replace(scan),
         apply: (event) => {
           this.#apply(event);
@@ -85,7 +86,17 @@ export class Informer<T extends KubeObject = KubeObject> {
 
   /** The version of the last list or change, if nothing is awaited: a cache that has it lacks nothing that this one knows. */
   get settledVersion(): string | undefined {
-    return this.#waiters.isEmpty && this.#changedAt !== '' ? this.#changedAt : undefined;
+    return this.#waiters.isEmpty && this.isConfirmed ? this.#changedAt : undefined;
+  }
+
+  /** Whether `cursor` is known to be a version of the server's present history, which a restore of etcd replaces. */
+  get isConfirmed(): boolean {
+    return this.#source.isConfirmed;
+  }
+
+  /** A sentence for each object that exists but cannot be decoded. */
+  get unreadable(): string[] {
+    return this.#source.unreadable.messages;
   }
 
   get failure(): string | undefined {
@@ -153,6 +164,11 @@ export class Informer<T extends KubeObject = KubeObject> {
   /** Resolves when a list begun after this call is stored. */
   refresh(): Promise<void> {
     return this.#waiters.add(ANY_KEY, () => false, 0);
+  }
+
+  /** Lists again, since etcd has been restored. */
+  distrust(): void {
+    this.#source.distrust();
   }
 
   get #catchUpMs(): number {

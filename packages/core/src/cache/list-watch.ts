@@ -1,20 +1,30 @@
-import type { KubeObject } from '../api/model.js';
-import { ApiError, hasReason } from '../client/errors.js';
-import { Reader } from '../client/reader.js';
+import type { KubeObject, ObjectName } from '../api/model.js';
+import { compareVersions } from '../api/resource-version.js';
+import { ApiError, isExpired, hasReason } from '../client/errors.js';
+import { readPages } from '../client/pages.js';
 import type { Rest } from '../client/rest.js';
 import { watch, type WatchEvent } from '../client/watch.js';
+import type { UnreadableObject } from '../codec/codec.js';
+import { LastingFailure } from '../telemetry/lasting-failure.js';
 import type { Logger } from '../telemetry/logger.js';
 import { messageOf } from '../telemetry/message-of.js';
 import { backoffMs, jittered } from '../time/backoff.js';
-import { systemClock } from '../time/clock.js';
+import { systemClock, type Clock } from '../time/clock.js';
 import { childOf, pause } from '../time/signals.js';
 import { NetworkError } from '../transport/errors.js';
 import type { IndexedView } from './cache.js';
 import { scopeOf } from './scope.js';
+import { UnreadableObjects } from './unreadable-objects.js';
 
 const BACKOFF = { firstMs: 200, maxMs: 8000 };
 /** A watch that lasted this long was healthy, however it ended. */
 const HEALTHY_WATCH_MS = 1000;
+/** One token may expire by bad luck. When a second does, the list is too slow for pages. */
+const MOST_EXPIRED_TOKENS = 2;
+/** A load balancer that holds a request this long may be hiding a restart of the apiserver. */
+const HELD_UP_MS = 3000;
+/** How long a resumed watch gets to show by an event that the server has reached its version. */
+const SILENCE_MS = 2000;
 
 type State = 'list' | 'watch';
 
@@ -26,23 +36,43 @@ export interface Sink<T> {
   needsList(): boolean;
   /** Whether the next events may wait a moment. */
   isUnhurried(): boolean;
+  get(at: ObjectName): T | undefined;
   /** Replaces everything with what `scan` delivers. `scan` resolves to the list's version. */
   replace(scan: (receive: (object: T) => void) => Promise<string>): Promise<void>;
   apply(event: WatchEvent<T>): void;
 }
 
-/** Keeps a sink up to date for as long as it runs: list, watch, watch again, and list again when in doubt. */
+export interface ListWatchContext {
+  readonly rest: Rest;
+  readonly logger: Logger;
+  /** What lasting failures are timed by. */
+  readonly clock?: Clock;
+}
+
+/**
+ * Keeps a sink up to date for as long as it runs: list, watch, watch again, and list again when in
+ * doubt. The doubt is a restored etcd, where a watch from our version is accepted and stays silent.
+ */
 export class ListWatch<T extends KubeObject> {
+  readonly unreadable: UnreadableObjects;
+  readonly #lasting: LastingFailure;
   #failure?: string;
   #failures = 0;
+  #expiredTokens = 0;
+  #answersAtFailure = 0;
   #isUnserved = false;
+  #isConfirmed = false;
+  #mustList = false;
   #watching?: AbortController;
 
   constructor(
     private readonly view: IndexedView<T>,
     private readonly sink: Sink<T>,
-    private readonly context: { readonly rest: Rest; readonly logger: Logger },
-  ) {}
+    private readonly context: ListWatchContext,
+  ) {
+    this.unreadable = new UnreadableObjects(context.logger);
+    this.#lasting = new LastingFailure(context.clock);
+  }
 
   /** Why the sink is not being kept up to date, while that is so. */
   get failure(): string | undefined {
@@ -54,15 +84,26 @@ export class ListWatch<T extends KubeObject> {
     return this.#isUnserved;
   }
 
+  /** Whether the sink's version is known to be one of the server's present history. */
+  get isConfirmed(): boolean {
+    return this.#isConfirmed && !this.#mustList;
+  }
+
   /** Ends the present watch, so that `needsList` is asked again. */
   interrupt(): void {
     this.#watching?.abort();
   }
 
+  /** Lists again, and vouches for nothing until then. */
+  distrust(): void {
+    this.#mustList = true;
+    this.interrupt();
+  }
+
   async run(signal: AbortSignal): Promise<void> {
     let state: State = 'list';
     while (!signal.aborted) {
-      state = await (state === 'list' || this.sink.needsList()
+      state = await (state === 'list' || this.#mustList || this.sink.needsList()
         ? this.#list(signal)
         : this.#watch(signal));
     }
@@ -70,73 +111,143 @@ export class ListWatch<T extends KubeObject> {
 
   /** A list with no version is consistent, so it is right even if its version is lower than the last. */
   async #list(signal: AbortSignal): Promise<State> {
-    const reader = new Reader(this.context.rest, { signal, retry: false });
+    this.#mustList = this.#isConfirmed = false;
     try {
-      await this.sink.replace(
-        async (receive) =>
-          (await reader.scan(this.view, scopeOf(this.view), receive)).resourceVersion,
-      );
+      await this.sink.replace((receive) => this.#readAll(receive, signal));
       this.#isUnserved = false;
+      this.#isConfirmed = true;
       return 'watch';
     } catch (error) {
       this.#isUnserved = error instanceof ApiError && error.code === 404;
-      await this.#backOff(signal, isExpired(error) ? undefined : error);
+      if (isExpired(error)) this.#expiredTokens++;
+      await this.#backOff(signal, error, isTooOldOrNew(error));
       return 'list';
     }
   }
 
+  async #readAll(receive: (object: T) => void, signal: AbortSignal): Promise<string> {
+    const unreadable: UnreadableObject[] = [];
+    const options = {
+      ...scopeOf(this.view),
+      policy: { signal, retry: false },
+      isUnpaged: this.#expiredTokens >= MOST_EXPIRED_TOKENS,
+      onThrottled: (error: ApiError) => this.#backOff(signal, error),
+      onUnreadable: (object: UnreadableObject) => {
+        unreadable.push(object);
+        const known = this.sink.get(object.metadata);
+        if (known) receive(known);
+      },
+    };
+    const { resourceVersion } = await readPages(this.context.rest, this.view, options, receive);
+    this.unreadable.replace(unreadable);
+    this.#expiredTokens = 0;
+    return resourceVersion;
+  }
+
   async #watch(signal: AbortSignal): Promise<State> {
     const attempt = (this.#watching = childOf(signal));
-    let openedAt = Infinity;
+    const sentAt = performance.now();
+    const progress = { openedAt: Infinity, hasTimedOut: false };
     const onOpen = (): void => {
-      openedAt = performance.now();
+      progress.openedAt = performance.now();
       if (this.#failure !== undefined) this.context.logger.debug({}, 'Watching again');
       this.#failure = undefined;
+      const wasHeldUp = progress.openedAt - sentAt >= HELD_UP_MS;
+      if (wasHeldUp && !this.#isConfirmed) this.distrust();
+      else if (wasHeldUp || !this.#isConfirmed) void this.#confirm(attempt.signal);
     };
     const options = {
       ...scopeOf(this.view),
       resourceVersion: this.sink.cursor(),
       signal: attempt.signal,
       onOpen,
+      onTimeout: () => (progress.hasTimedOut = true),
+      onUnreadable: this.#keepLastReadable,
       mayGather: () => this.sink.isUnhurried(),
     };
     const error = await watch(this.context.rest, this.view, options, (event) => {
+      this.#isConfirmed = true;
+      if (event.type !== 'BOOKMARK') this.unreadable.delete(event.object.metadata);
       this.sink.apply(event);
     }).catch((caught: unknown) => caught);
     const interrupted = attempt.signal.aborted;
     attempt.abort();
     if (interrupted) return 'watch';
-    // A cut connection loses nothing. A server that could not be reached may have come back on a
-    // restored etcd, where a watch from our version would be accepted and stay silent.
-    const wasCut = error instanceof NetworkError && openedAt !== Infinity;
+    this.#isConfirmed &&= progress.hasTimedOut;
+    // A cut connection loses nothing. A server that could not be reached may have been restored.
+    const wasCut = error instanceof NetworkError && progress.openedAt !== Infinity;
     const canResume =
       error === undefined || wasCut || (error instanceof ApiError && error.code === 429);
-    if (performance.now() - openedAt >= HEALTHY_WATCH_MS) this.#failures = 0;
-    else await this.#backOff(signal, wasCut || isExpired(error) ? undefined : error);
+    if (performance.now() - progress.openedAt >= HEALTHY_WATCH_MS) {
+      this.#failures = 0;
+      this.#lasting.clear();
+    } else {
+      const cause = error ?? new NetworkError('the watch ended at once', { sent: true });
+      await this.#backOff(signal, cause, error === undefined || wasCut || isTooOldOrNew(error));
+    }
     return canResume ? 'watch' : 'list';
   }
 
-  async #backOff(signal: AbortSignal, error: unknown): Promise<void> {
+  /** Asks a server that sends no event which version it is at. */
+  async #confirm(signal: AbortSignal): Promise<void> {
+    const { rest, logger } = this.context;
+    const from = this.sink.cursor();
+    this.#isConfirmed = false;
+    await pause(systemClock, SILENCE_MS, signal);
+    if (this.isConfirmed) return;
+    const ignore = (): void => undefined;
+    const options = { ...scopeOf(this.view), limit: 1, policy: { signal }, onUnreadable: ignore };
+    const present = await readPages(rest, this.view, options, ignore).catch(ignore);
     if (signal.aborted) return;
-    if (error !== undefined) {
-      const failure = messageOf(error);
-      // The manager reports an outage once. Each kind doing so would bury the log.
-      const isNews = this.#failure === undefined && isAboutThisKind(error);
-      this.context.logger[isNews ? 'warn' : 'debug']({ error: failure }, 'Cannot list or watch');
-      this.#failure = failure;
+    if (present && (compareVersions(present.resourceVersion, from) ?? 0) >= 0) {
+      this.#isConfirmed = true;
+      return;
     }
+    if (present) logger.info({ from, to: present.resourceVersion }, 'The version has gone back');
+    this.distrust();
+  }
+
+  /** An object that cannot be decoded has not gone, so the sink keeps what it had of it. */
+  readonly #keepLastReadable = (object: UnreadableObject, isDeleted: boolean): void => {
+    const { resourceVersion = this.sink.cursor() } = object.metadata;
+    const known = this.sink.get(object.metadata);
+    if (isDeleted) this.unreadable.delete(object.metadata);
+    else this.unreadable.add(object);
+    this.sink.apply(
+      isDeleted && known
+        ? {
+            type: 'DELETED',
+            object: { ...known, metadata: { ...known.metadata, resourceVersion } },
+          }
+        : { type: 'BOOKMARK', resourceVersion },
+    );
+  };
+
+  /** @param isExpected Whether this happens in a healthy cluster, and matters only if it goes on. */
+  async #backOff(signal: AbortSignal, error: unknown, isExpected = false): Promise<void> {
+    if (signal.aborted) return;
+    const level = this.#levelOf(error, isExpected);
+    this.context.logger[level]({ error: messageOf(error) }, 'Cannot list or watch');
+    if (!isExpected) this.#failure = messageOf(error);
     const askedMs = Math.min(BACKOFF.maxMs, (error instanceof ApiError && error.retryAfterMs) || 0);
     await pause(systemClock, askedMs + jittered(backoffMs(++this.#failures, BACKOFF)), signal);
   }
+
+  #levelOf(error: unknown, isExpected: boolean): 'warn' | 'debug' {
+    const { answers } = this.context.rest.transport;
+    const code = error instanceof ApiError ? error.code : undefined;
+    const isOutage =
+      code === 401 || (error instanceof NetworkError && answers === this.#answersAtFailure);
+    this.#answersAtFailure = answers;
+    // An apiserver that comes back from an outage refuses everyone for a moment.
+    const mayPass = isExpected || this.#failure !== undefined || code === 429;
+    if (!isOutage) return this.#lasting.note(mayPass || error instanceof NetworkError);
+    // The manager reports an outage once. Each kind doing so would bury the log.
+    this.#lasting.clear();
+    return 'debug';
+  }
 }
 
-function isExpired(error: unknown): boolean {
-  return (
-    (error instanceof ApiError && error.code === 410) || hasReason(error, 'ResourceVersionTooLarge')
-  );
-}
-
-function isAboutThisKind(error: unknown): boolean {
-  if (error instanceof ApiError) return error.code !== 429 && error.code !== 401;
-  return !(error instanceof NetworkError);
+function isTooOldOrNew(error: unknown): boolean {
+  return isExpired(error) || hasReason(error, 'ResourceVersionTooLarge');
 }

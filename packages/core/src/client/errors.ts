@@ -58,6 +58,11 @@ export function conflictOn({ id }: { readonly id: string }, name: string): ApiEr
   return new ApiError(409, { reason: 'Conflict', message, details: { name } });
 }
 
+/** Whether the server no longer has the version that a watch or a continue token is at. */
+export function isExpired(error: unknown): boolean {
+  return error instanceof ApiError && error.code === 410;
+}
+
 /** Whether a write that failed this way may have happened all the same. */
 export function isOutcomeUnknown(error: unknown): boolean {
   if (error instanceof ApiError) return error.code >= 500;

@@ -1,33 +1,13 @@
+import { keyOf } from '../api/keys.js';
 import type { KubeObject, ObjectName } from '../api/model.js';
 import type { View } from '../api/resource.js';
-import type { ListMeta } from '../codec/codec.js';
-import { acceptFor, asObject, codecFor } from '../codec/negotiation.js';
-import { streamBody } from './body.js';
 import { discover, type Discovery } from './discovery.js';
-import { isAbsent } from './errors.js';
+import { isAbsent, isExpired } from './errors.js';
+import { readPages, type ListEnd, type ListOptions } from './pages.js';
 import { namedSelector, pathOf, type Query } from './paths.js';
 import type { RequestPolicy, Rest } from './rest.js';
 
-const PAGE_SIZE = 500;
-
-export interface ListOptions {
-  /** Default: every namespace. */
-  readonly namespace?: string;
-  readonly labelSelector?: string;
-  readonly fieldSelector?: string;
-  /** Stop after one page of at most this many. Default: read every page. */
-  readonly limit?: number;
-  /** Fail if a page takes longer, without asking again. Default: 60 s, and three tries. */
-  readonly timeoutMs?: number;
-}
-
-export interface ListEnd {
-  readonly resourceVersion: string;
-  /** Whether `limit` left some out. */
-  readonly more: boolean;
-  /** How many it left out, when the server says. */
-  readonly remaining?: number;
-}
+export type { ListEnd, ListOptions };
 
 /** A resource or subresource, as RBAC names it: `{ group: 'apps', plural: 'deployments/status' }`. */
 export interface Target {
@@ -78,48 +58,29 @@ export class Reader {
     options: ListOptions = {},
   ): Promise<ListEnd & { items: T[] }> {
     const items: T[] = [];
-    return { ...(await this.scan(view, options, (item) => items.push(item))), items };
+    const keep = (item: T): void => void items.push(item);
+    const end = await this.#read(view, options, keep, () => {
+      items.length = 0;
+      return keep;
+    });
+    return { ...end, items };
   }
 
   /** Like `list`, handing over each object as it arrives instead of keeping them. */
-  async scan<T extends KubeObject>(
+  scan<T extends KubeObject>(
     view: View<T>,
-    { namespace, labelSelector, fieldSelector, limit, timeoutMs }: ListOptions,
+    options: ListOptions,
     receive: (item: T) => void,
   ): Promise<ListEnd> {
-    this.policy.authorize?.('list', view);
-    const common = {
-      ...this.policy,
-      ...(timeoutMs !== undefined && { timeoutMs, isDeadlineFinal: true }),
-      path: pathOf(view, { namespace }),
-      accept: acceptFor(view, 'list', this.rest.contentType),
+    const received = new Set<string>();
+    const identity = ({ metadata }: T): string => metadata.uid || keyOf(metadata);
+    const first = (item: T): void => {
+      received.add(identity(item));
+      receive(item);
     };
-    const ask = (token: string | undefined, turn?: Promise<unknown>): Promise<ListMeta> => {
-      const query = { labelSelector, fieldSelector, limit: limit ?? PAGE_SIZE, continue: token };
-      let next: Promise<ListMeta> | undefined;
-      // The server can prepare the next page while we decode this one.
-      const askNext = (meta: ListMeta): void => {
-        if (meta.continue && limit === undefined) next ??= ask(meta.continue, read);
-        next?.catch(() => undefined);
-      };
-      const read: Promise<ListMeta> = this.rest.stream(
-        { ...common, query },
-        async ({ body, headers }) => {
-          await turn;
-          const codec = codecFor(view, headers['content-type']);
-          return streamBody(body, codec.list(askNext), (item) => {
-            receive(asObject(view, item, codec));
-          });
-        },
-      );
-      return read.then((meta) => {
-        askNext(meta);
-        return next ?? meta;
-      });
-    };
-    const page = await ask(undefined);
-    const { resourceVersion = '', remainingItemCount: remaining } = page;
-    return { resourceVersion, more: Boolean(page.continue), remaining };
+    return this.#read(view, options, first, () => (item) => {
+      if (!received.has(identity(item))) receive(item);
+    });
   }
 
   /** Reads a subresource, such as `scale`. It throws if there is none. */
@@ -140,5 +101,32 @@ export class Reader {
 
   discover(): Promise<Discovery> {
     return discover(this.rest, this.policy);
+  }
+
+  /** @internal What a list shows of an object that the server sent, if anything. */
+  protected asListed<T extends KubeObject>(_view: View<T>, item: T): T | undefined {
+    return item;
+  }
+
+  /** @param startOver Called if the list outlasts its continue token. Returns the new receiver. */
+  async #read<T extends KubeObject>(
+    view: View<T>,
+    options: ListOptions,
+    receive: (item: T) => void,
+    startOver: () => (item: T) => void,
+  ): Promise<ListEnd> {
+    const { rest, policy } = this;
+    policy.authorize?.('list', view);
+    const read = (isUnpaged: boolean, receiver: (item: T) => void): Promise<ListEnd> =>
+      readPages(rest, view, { ...options, policy, isUnpaged }, (item) => {
+        const listed = this.asListed(view, item);
+        if (listed) receiver(listed);
+      });
+    try {
+      return await read(false, receive);
+    } catch (error) {
+      if (!isExpired(error) || options.limit !== undefined) throw error;
+      return read(true, startOver());
+    }
   }
 }

@@ -18,6 +18,7 @@ import type { HttpResponse } from '../transport/connection.js';
 import type { Credential, Credentials } from '../transport/credentials.js';
 import { NetworkError } from '../transport/errors.js';
 import type { Transport } from '../transport/transport.js';
+import { withAbsenceConfirmed } from './absence.js';
 import { readBody } from './body.js';
 import { clientMetrics, type ClientMetrics } from './client-metrics.js';
 import { ApiError } from './errors.js';
@@ -125,7 +126,7 @@ export class Rest {
         const code = error instanceof ApiError ? error.code : '<error>';
         const renewed = code === 401 && (await credentials.replace(credential)) && tries === 1;
         const delayMs = renewed ? 0 : retryDelayMs(request, error, tries);
-        if (delayMs === undefined) throw error;
+        if (delayMs === undefined) throw await withAbsenceConfirmed(this, request, error);
         this.#metrics.retries.inc({ code, ...this.#labels(request) });
         if (delayMs >= STALL_MS) request.onStall?.();
         await pause(systemClock, delayMs, signal);
@@ -169,6 +170,7 @@ export class Rest {
         request.fence?.();
         unlink();
       });
+      if (response.status !== 401) this.#options.credentials.accept(credential);
       if (response.status < 200 || response.status >= 300) throw await refusalIn(response);
       const result = await read(response);
       // Node ends a cancelled HTTP/2 stream as if it were complete.

@@ -1,8 +1,8 @@
 import type { KubeObject } from '../api/model.js';
 import type { View } from '../api/resource.js';
 import { isRecord } from '../api/values.js';
-import { DecodeError, type Codec, type RawEvent } from '../codec/codec.js';
-import { acceptFor, asObject, codecFor } from '../codec/negotiation.js';
+import { DecodeError, UnreadableObject, type Codec, type RawEvent } from '../codec/codec.js';
+import { acceptFor, codecFor, tryAsObject } from '../codec/negotiation.js';
 import { jittered } from '../time/backoff.js';
 import { streamBody } from './body.js';
 import { ApiError } from './errors.js';
@@ -27,6 +27,10 @@ export interface WatchOptions {
   readonly signal: AbortSignal;
   /** Called when the server has accepted the watch. */
   readonly onOpen?: () => void;
+  /** @internal Takes the place of `receive` for an object that cannot be decoded. Default: the watch fails. */
+  readonly onUnreadable?: (object: UnreadableObject, isDeleted: boolean) => void;
+  /** @internal Called when the server ends the watch at the time that we asked it to. */
+  readonly onTimeout?: () => void;
   /** @internal Whether the next events may wait a moment, to be decoded together. */
   readonly mayGather?: () => boolean;
 }
@@ -57,14 +61,19 @@ export function watch<T extends KubeObject>(
     retry: false,
     signal,
   };
-  return rest.stream(request, ({ body, headers }) => {
+  const endsAt = performance.now() + timeoutSeconds * 1000;
+  return rest.stream(request, async ({ body, headers }) => {
     onOpen?.();
     const codec = codecFor(view, headers['content-type']);
     const handOver = (event: RawEvent): void => {
       signal.throwIfAborted();
-      receive(typed(view, event, codec));
+      const read = typed(view, event, codec);
+      if (!(read instanceof UnreadableObject)) receive(read);
+      else if (options.onUnreadable) options.onUnreadable(read, event.type === 'DELETED');
+      else throw read;
     };
-    return streamBody(body, codec.watch(), handOver, mayGather);
+    await streamBody(body, codec.watch(), handOver, mayGather);
+    if (performance.now() >= endsAt) options.onTimeout?.();
   });
 }
 
@@ -72,9 +81,10 @@ function typed<T extends KubeObject>(
   view: View<T>,
   { type, object }: RawEvent,
   codec: Codec,
-): WatchEvent<T> {
+): WatchEvent<T> | UnreadableObject {
   if (type === 'ADDED' || type === 'MODIFIED' || type === 'DELETED') {
-    return { type, object: asObject(view, object, codec) };
+    const read = tryAsObject(view, object, codec);
+    return read instanceof UnreadableObject ? read : { type, object: read };
   }
   const { code, metadata } = isRecord(object) ? object : ({} as Record<string, unknown>);
   if (type === 'ERROR') throw new ApiError(typeof code === 'number' ? code : 500, object);

@@ -1,3 +1,6 @@
+import { keyOf } from '../api/keys.js';
+import { isRecord } from '../api/values.js';
+
 /** The largest single object or watch event accepted. etcd stores at most 1.5 MiB by default. */
 export const MAX_OBJECT_BYTES = 64 * 2 ** 20;
 /** The deepest JSON accepted. The apiserver accepts 10,000 levels. */
@@ -6,6 +9,26 @@ export const MAX_NESTING = 20_000;
 /** Bytes from the server that are not what their content type promises. */
 export class DecodeError extends Error {
   override readonly name = 'DecodeError';
+}
+
+/** One object that cannot be decoded, in a stream that can. A codec gives it in the object's place. */
+export class UnreadableObject extends DecodeError {
+  readonly metadata: { name: string; namespace?: string; resourceVersion?: string };
+
+  /** @param salvaged Whatever could be read of it. */
+  constructor(
+    salvaged: unknown,
+    readonly problem: string,
+  ) {
+    const found = isRecord(salvaged) && isRecord(salvaged.metadata) ? salvaged.metadata : {};
+    const [name = '', namespace, resourceVersion] = [
+      found.name,
+      found.namespace,
+      found.resourceVersion,
+    ].map((value) => (typeof value === 'string' ? value : undefined));
+    super(`cannot decode ${name ? keyOf({ namespace, name }) : 'an object'}: ${problem}`);
+    this.metadata = { name, namespace, resourceVersion };
+  }
 }
 
 /** Turns a body into values as its chunks arrive, wherever they are split. */

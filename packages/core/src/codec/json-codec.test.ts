@@ -2,7 +2,7 @@ import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { deepEqual, deepFreeze } from '../api/values.js';
 import { Sharing } from '../cache/sharing.js';
-import { DecodeError, MAX_NESTING, MAX_OBJECT_BYTES } from './codec.js';
+import { DecodeError, MAX_NESTING, MAX_OBJECT_BYTES, UnreadableObject } from './codec.js';
 import { jsonCodec } from './json-codec.js';
 import { parseExactJson, stringifyJson } from './json.js';
 import { cuts, decodeInPieces } from './pieces.fixture.js';
@@ -75,4 +75,22 @@ it('caches an object as deep as the apiserver allows, and refuses one far deeper
     false,
   ]);
   expect(() => nested(MAX_NESTING)).toThrow(`nested more than ${MAX_NESTING} deep`);
+});
+
+it('names an object that is nested too deep, and goes on to the next', () => {
+  const odd = `{"metadata":{"name":"odd"},"a":${'['.repeat(MAX_NESTING)}${']'.repeat(MAX_NESTING)}}`;
+  const read = (form, json) => decodeInPieces(jsonCodec(true)[form](), Buffer.from(json), []).items;
+  const events = [odd, '{}'].map((object) => `{"type":"ADDED","object":${object}}\n`);
+  for (const [first, second] of [
+    read('list', `{"items":[${odd},{}]}`),
+    read('watch', events.join('')).map(({ object }) => object),
+  ]) {
+    expect(first).toBeInstanceOf(UnreadableObject);
+    expect([first.metadata.name, second]).toEqual(['odd', {}]);
+  }
+});
+
+it('reads the largest integers beside megabytes of escapes', () => {
+  const json = `{"a":9007199254740993,"b":"${'\\u0001'.repeat(3_000_000)}"}`;
+  expect(parseExactJson(json).a).toBe(9007199254740993n);
 });

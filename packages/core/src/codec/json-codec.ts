@@ -1,12 +1,13 @@
 import { isRecord } from '../api/values.js';
 import {
   DecodeError,
+  UnreadableObject,
   type Codec,
   type ListMeta,
   type RawEvent,
   type StreamDecoder,
 } from './codec.js';
-import { parseExactJson, parseJson } from './json.js';
+import { NestingError, parseAtAnyDepth, parseExactJson, parseJson } from './json.js';
 import { PartialFrame } from './partial-frame.js';
 
 type Parse = (text: string) => unknown;
@@ -41,7 +42,7 @@ class JsonWatch implements StreamDecoder<RawEvent> {
       const line = this.#partial.finish(chunk.subarray(start, end)).toString();
       start = end + 1;
       if (line.trim() === '') continue;
-      const event = this.parse(line);
+      const event = this.#event(line);
       if (!isRecord(event) || typeof event.type !== 'string') {
         throw new DecodeError('the server sent a watch event without a type');
       }
@@ -53,6 +54,16 @@ class JsonWatch implements StreamDecoder<RawEvent> {
   end(): void {
     if (this.#partial.length > 0)
       throw new DecodeError('the watch ended in the middle of an event');
+  }
+
+  #event(line: string): unknown {
+    try {
+      return this.parse(line);
+    } catch (error) {
+      if (!(error instanceof NestingError)) throw error;
+      const { type, object } = parseAtAnyDepth(line) as Partial<RawEvent>;
+      return { type, object: new UnreadableObject(object, error.message) };
+    }
   }
 }
 
@@ -85,7 +96,7 @@ class JsonList implements StreamDecoder<unknown, ListMeta> {
         const text = this.#item.finish(chunk.subarray(start, edge + 1)).toString();
         start = edge + 1;
         this.#count++;
-        yield this.parse(text);
+        yield this.#parsed(text);
       }
     }
     if (this.#inItem) this.#item.add(chunk.subarray(start));
@@ -96,11 +107,20 @@ class JsonList implements StreamDecoder<unknown, ListMeta> {
     if (this.#depth !== 0) throw new DecodeError('the list ended before its last item');
     const list = parseJson(this.#envelope.finish().toString());
     // Anything else that answers 200 must not pass for an empty list.
-    const items = isRecord(list) && 'items' in list ? (list.items ?? []) : undefined;
+    const items = isList(list) ? (list.items ?? []) : undefined;
     if (!isRecord(list) || !Array.isArray(items) || items.length !== this.#count) {
       throw new DecodeError('the server answered a list request with something else');
     }
     return isRecord(list.metadata) ? list.metadata : {};
+  }
+
+  #parsed(text: string): unknown {
+    try {
+      return this.parse(text);
+    } catch (error) {
+      if (!(error instanceof NestingError)) throw error;
+      return new UnreadableObject(parseAtAnyDepth(text), error.message);
+    }
   }
 
   /** The position of the next brace that opens or closes an item, or -1. */
@@ -130,4 +150,10 @@ class JsonList implements StreamDecoder<unknown, ListMeta> {
     this.#inString = i >= chunk.length;
     return i;
   }
+}
+
+/** An aggregated API may leave `items` out of an empty list. */
+function isList(value: unknown): value is Record<string, unknown> {
+  if (!isRecord(value)) return false;
+  return 'items' in value || (typeof value.kind === 'string' && value.kind.endsWith('List'));
 }

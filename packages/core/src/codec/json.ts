@@ -5,9 +5,17 @@ import { DecodeError, MAX_NESTING } from './codec.js';
 const MAYBE_UNSAFE_INTEGER = /[:,[]\s*-?\d{16}/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
+/** JSON that is valid, perhaps, but nested too deep to work on. */
+export class NestingError extends DecodeError {}
+
 /** `JSON.parse`, with an error that does not quote the text, which may hold a secret. */
 export function parseJson(text: string): unknown {
   if (text.length > 2 * MAX_NESTING) checkNesting(text);
+  return parseAtAnyDepth(text);
+}
+
+/** Only for reading a field near the top. */
+export function parseAtAnyDepth(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
@@ -23,7 +31,7 @@ function checkNesting(text: string): void {
     else if (inString) continue;
     else if (character === '}' || character === ']') depth--;
     else if ((character === '{' || character === '[') && ++depth > MAX_NESTING) {
-      throw new DecodeError(`the server sent JSON nested more than ${MAX_NESTING} deep`);
+      throw new NestingError(`the server sent JSON nested more than ${MAX_NESTING} deep`);
     }
   }
 }

@@ -2,7 +2,8 @@ import type { KubeObject } from '../api/model.js';
 import type { View } from '../api/resource.js';
 import { project, type Shape } from '../api/shape.js';
 import { isRecord } from '../api/values.js';
-import { DecodeError, type Codec } from './codec.js';
+import { messageOf } from '../telemetry/message-of.js';
+import { DecodeError, UnreadableObject, type Codec } from './codec.js';
 import { jsonCodec } from './json-codec.js';
 import { decodeStatus, protobufCodec } from './protobuf/protobuf-codec.js';
 import { canDecode } from './protobuf/selective.js';
@@ -70,12 +71,29 @@ export function refusalBody(bytes: Buffer, contentType = ''): unknown {
   }
 }
 
-/** A decoded value as an object of `view`. This is where wire data gets its type. */
+/** A decoded value as an object of `view`. */
 export function asObject<T extends KubeObject>(view: View<T>, value: unknown, codec?: Codec): T {
+  const object = tryAsObject(view, value, codec);
+  if (object instanceof UnreadableObject) throw object;
+  return object;
+}
+
+/** Like `asObject`, for a stream that one object must not end. This is where wire data gets its type. */
+export function tryAsObject<T extends KubeObject>(
+  view: View<T>,
+  value: unknown,
+  codec?: Codec,
+): T | UnreadableObject {
+  if (value instanceof UnreadableObject) return value;
   if (!isRecord(value) || !isRecord(value.metadata) || typeof value.metadata.name !== 'string') {
-    throw new DecodeError(`the server sent one of the ${view.id} without a name`);
+    return new UnreadableObject(value, `the server sent one of the ${view.id} without a name`);
   }
-  if (view.shape.fields) return (codec?.isSelective ? value : project(view.shape, value)) as T;
+  try {
+    if (view.shape.fields) return (codec?.isSelective ? value : project(view.shape, value)) as T;
+  } catch (error) {
+    // Lists nested thousands deep, where the view expects a mapping.
+    return new UnreadableObject(value, messageOf(error));
+  }
   // The server keeps managedFields when a PUT leaves them out. List items come without their kind.
   const { managedFields: _dropped, ...metadata } = value.metadata;
   return { apiVersion: view.apiVersion, kind: view.kind, ...value, metadata } as unknown as T;

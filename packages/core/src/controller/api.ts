@@ -11,13 +11,7 @@ import {
 } from '../client/client.js';
 import { conflictOn, isAbsent, isConflictOn } from '../client/errors.js';
 import { didNotApply, encodeOperations, type JsonPatchOperation } from '../client/json-patch.js';
-import {
-  Reader,
-  type ClientPolicy,
-  type ListEnd,
-  type ListOptions,
-  type Target,
-} from '../client/reader.js';
+import { Reader, type ClientPolicy, type Target } from '../client/reader.js';
 import type { Rest } from '../client/rest.js';
 import { timestamp } from '../time/timestamp.js';
 import { withGenerateName, type Creator } from './creator.js';
@@ -83,16 +77,9 @@ export class Api extends Reader {
     this.#tracker = new WriteTracker(context, journal);
   }
 
-  /** In a dry run, a list shows the outcome of this reconcile's deletes, as it would after real ones. */
-  override scan<T extends KubeObject>(
-    view: View<T>,
-    options: ListOptions,
-    receive: (item: T) => void,
-  ): Promise<ListEnd> {
-    return super.scan(view, options, (item) => {
-      const left = this.#plannedDeletes ? this.#plannedDeletes.outcomeOf(view, item) : item;
-      if (left) receive(left);
-    });
+  /** @internal In a dry run, a list shows the outcome of this reconcile's deletes, as it would after real ones. */
+  protected override asListed<T extends KubeObject>(view: View<T>, item: T): T | undefined {
+    return this.#plannedDeletes ? this.#plannedDeletes.outcomeOf(view, item) : item;
   }
 
   /** With `generateName`, no timeout or lost answer can lead to a second object. */

@@ -5,6 +5,7 @@ import { Client } from '../client/client.js';
 import { ApiError, isAbsent, loggable, hasReason } from '../client/errors.js';
 import type { ClientPolicy } from '../client/reader.js';
 import type { Rest } from '../client/rest.js';
+import { LastingFailure } from '../telemetry/lasting-failure.js';
 import type { Logger } from '../telemetry/logger.js';
 import { jittered } from '../time/backoff.js';
 import { systemClock } from '../time/clock.js';
@@ -39,6 +40,7 @@ interface Pending {
 /** Writes events one at a time. What happens again before it is written costs no further write. */
 export class EventOutbox {
   readonly #pending = new Map<Series, Pending>();
+  readonly #lasting = new LastingFailure();
   #sending = false;
 
   constructor(private readonly context: OutboxContext) {}
@@ -66,9 +68,19 @@ export class EventOutbox {
     for (let tries = 1; tries <= MOST_TRIES && !signal.aborted; tries++) {
       try {
         await this.#send(series, pending);
+        this.#lasting.clear();
         return;
       } catch (error) {
-        logger.debug({ reason: pending.reason, error: loggable(error) }, 'Cannot write an event');
+        const { kind, namespace, name } = pending.involvedObject;
+        // An outage has its own line, and a namespace that is going takes no events.
+        const isRefusal =
+          error instanceof ApiError &&
+          error.code !== 404 &&
+          !hasReason(error, 'NamespaceTerminating');
+        logger[isRefusal ? this.#lasting.note(true) : 'debug'](
+          { kind, namespace, name, reason: pending.reason, error: loggable(error) },
+          'Cannot write an event',
+        );
         if (error instanceof ApiError) return;
         await pause(systemClock, jittered(RETRY_MS), signal);
       }

@@ -4,6 +4,7 @@ import { loggable, hasReason } from '../client/errors.js';
 import type { ClientPolicy } from '../client/reader.js';
 import { Schedule } from '../queue/schedule.js';
 import { Workers, type Finish } from '../queue/workers.js';
+import { LastingFailure } from '../telemetry/lasting-failure.js';
 import type { Logger } from '../telemetry/logger.js';
 import { messageOf } from '../telemetry/message-of.js';
 import type { Metrics } from '../telemetry/metrics.js';
@@ -95,7 +96,9 @@ export interface ReconcilerContext extends ApiContext {
 /** Runs the reconciles of one queue, and deals with what each returns or throws. */
 export class Reconciler implements Queue {
   readonly workers: Workers;
-  readonly #failures = new Map<string, number>();
+  readonly #failures = new Map<string, { count: number; readonly lasting: LastingFailure }>();
+  /** An outage fails every key, so one of them speaks for the rest. */
+  readonly #outage = new LastingFailure();
   /** When each running reconcile last called the API. */
   readonly #activeAt = new Map<string, number>();
   readonly #parked = new Set<string>();
@@ -152,7 +155,7 @@ export class Reconciler implements Queue {
       controller: this.context.controller,
       state,
       dueInMs: queue.dueInMs(key),
-      failures: this.#failures.get(key) ?? 0,
+      failures: this.#failures.get(key)?.count ?? 0,
       ...(this.#decisions.get(key) ?? { notes: [], writes: [], writeCount: 0 }),
     };
   }
@@ -257,17 +260,21 @@ export class Reconciler implements Queue {
   }
 
   #failed(key: string, error: unknown, isStale: boolean): void {
-    const { logger, signal } = this.context;
+    const { logger, signal, clock } = this.context;
     if (signal.aborted) return;
-    const failures = (this.#failures.get(key) ?? 0) + 1;
+    const record = this.#failures.get(key) ?? { count: 0, lasting: new LastingFailure(clock) };
+    const failures = ++record.count;
     const maxMs = this.spec.maxBackoffMs ?? MAX_BACKOFF_MS;
-    this.#failures.set(key, failures);
+    this.#failures.set(key, record);
     this.workers.metrics.retries.inc();
     this.addAfter(key, backoffMs(failures, { firstMs: FIRST_BACKOFF_MS, maxMs }));
     const isUnreachable = error instanceof NetworkError && !error.sent;
     const isRoutine = isStale || isUnreachable || hasReason(error, 'NamespaceTerminating');
     // The 1st, 10th, 100th and so on: an object that always fails must not fill the log.
-    const isNews = !isRoutine && Number.isInteger(Math.log10(failures));
+    const isNews = isRoutine
+      ? record.lasting.note(true) === 'warn' &&
+        (!isUnreachable || this.#outage.note(false) === 'warn')
+      : Number.isInteger(Math.log10(failures));
     logger[isNews ? 'warn' : 'debug'](
       { key, failures, error: loggable(error) },
       'Reconcile failed',

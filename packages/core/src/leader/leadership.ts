@@ -22,6 +22,7 @@ export class Leadership {
   readonly #renewals = childOf(this.#life.signal);
   readonly #renewing: Promise<void>;
   #validUntil = 0;
+  #renewalFailure?: string;
   #cancelDeadline?: () => void;
 
   /**
@@ -45,8 +46,7 @@ export class Leadership {
 
   /** Throws unless we surely still lead. It reads the clock, since after a stall no timer has run yet. */
   readonly fence = (): void => {
-    if (this.election.clock.monotonic() >= this.#validUntil)
-      this.end('the Lease was not renewed in time');
+    if (this.election.clock.monotonic() >= this.#validUntil) this.#expire();
     this.signal.throwIfAborted();
   };
 
@@ -74,12 +74,18 @@ export class Leadership {
     this.end('the Lease was released');
   }
 
+  #expire(): void {
+    const cause = this.#renewalFailure === undefined ? '' : `: ${this.#renewalFailure}`;
+    this.end(`the Lease was not renewed in time${cause}`);
+  }
+
   #extend(sentAt: number): void {
+    this.#renewalFailure = undefined;
     const { clock, renewDeadlineMs } = this.election;
     this.#validUntil = sentAt + renewDeadlineMs;
     this.#cancelDeadline?.();
     this.#cancelDeadline = clock.after(this.#validUntil - clock.monotonic(), () => {
-      this.end('the Lease was not renewed in time');
+      this.#expire();
     });
   }
 
@@ -96,7 +102,8 @@ export class Leadership {
         this.fence();
         this.#extend(sentAt);
       } catch (error) {
-        logger.debug({ error: messageOf(error) }, 'Cannot renew the Lease');
+        this.#renewalFailure = messageOf(error);
+        logger.debug({ error: this.#renewalFailure }, 'Cannot renew the Lease');
       }
       waitMs = retryPeriodMs - (clock.monotonic() - sentAt);
     }

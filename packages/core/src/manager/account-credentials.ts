@@ -3,7 +3,8 @@ import type { Model } from '../api/model.js';
 import type { Client } from '../client/client.js';
 import { isAbsent, hasReason } from '../client/errors.js';
 import { messageOf } from '../telemetry/message-of.js';
-import { Credentials, type Credential } from '../transport/credentials.js';
+import { systemClock } from '../time/clock.js';
+import { Credentials, type Credential, type RenewalListener } from '../transport/credentials.js';
 import { NetworkError } from '../transport/errors.js';
 
 const NAMESPACE = 'kube-system';
@@ -13,7 +14,7 @@ const LIFE_SECONDS = 3600;
 export function accountCredentials(
   client: Client,
   name: string,
-  { mayCreate }: { mayCreate: boolean },
+  { mayCreate, onRenewal }: { mayCreate: boolean; onRenewal?: RenewalListener },
 ): Credentials {
   const at = { namespace: NAMESPACE, name };
 
@@ -45,7 +46,7 @@ export function accountCredentials(
     return requestToken();
   }
 
-  return new Credentials(() =>
+  const fetch = (): Promise<Credential> =>
     requestToken()
       .catch(createAccountThenRequest)
       .catch((cause: unknown) => {
@@ -54,6 +55,6 @@ export function accountCredentials(
         throw cause instanceof NetworkError
           ? new NetworkError(problem, { sent: false, cause })
           : new Error(problem, { cause });
-      }),
-  );
+      });
+  return new Credentials(fetch, systemClock, onRenewal);
 }

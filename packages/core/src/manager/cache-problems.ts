@@ -24,6 +24,9 @@ export function problemsOf(informer: Informer): Problem[] {
           },
         ]
       : []),
+    ...informer.unreadable
+      .slice(0, MOST_OBJECTS_NAMED)
+      .map((message) => ({ source: view.id, message, restartHelps: false, isContained: true })),
     ...errors.slice(0, MOST_OBJECTS_NAMED).map(({ controller, kind, key, message }) => ({
       source: controller,
       message: `its ${kind} threw on ${view.id} ${key}: ${message}${more}`,

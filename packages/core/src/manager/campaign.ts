@@ -1,20 +1,40 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
+import { ApiError } from '../client/errors.js';
 import { Elector } from '../leader/elector.js';
 import type { Leadership } from '../leader/leadership.js';
 import { leaseLock } from '../leader/lease-lock.js';
+import { detectingRestores } from '../leader/restore-detection.js';
+import { LastingFailure } from '../telemetry/lasting-failure.js';
 import type { Logger } from '../telemetry/logger.js';
 import { messageOf } from '../telemetry/message-of.js';
 import { systemClock } from '../time/clock.js';
+import { pause } from '../time/signals.js';
 import { NetworkError } from '../transport/errors.js';
 import type { Connections } from './connections.js';
+import type { Leading } from './leading.js';
 import type { ElectionOptions } from './manager-options.js';
-import { Refusals } from './reachability.js';
+import { Refusals, type Reachability } from './reachability.js';
+
+const POLL_MS = 500;
+
+export interface CampaignContext {
+  readonly connections: Connections;
+  readonly reachability: Reachability;
+  readonly logger: Logger;
+  /** Called when the Lease shows that etcd has been restored. */
+  readonly onRestore: () => void;
+}
 
 /** The manager's part in an election: its defaults, and what it says while it waits. */
 export class Campaign {
   readonly #elector: Elector;
   readonly #logger: Logger;
+  readonly #reachability: Reachability;
+  readonly #leaseDurationMs: number;
+  readonly #lasting = new LastingFailure();
+  #leadership?: Leadership;
+  #hasResigned = false;
   /** Until the Lease has once been read and judged, a lasting refusal is a mistake in the set-up. */
   #refusals?: Refusals;
   #holder?: string;
@@ -22,8 +42,7 @@ export class Campaign {
 
   constructor(
     private readonly options: ElectionOptions,
-    connections: Connections,
-    logger: Logger,
+    { connections, reachability, logger, onRestore }: CampaignContext,
   ) {
     const { name, namespace = 'kube-system', identity = `${hostname()}_${randomUUID()}` } = options;
     const { leaseDurationMs = 15_000, renewDeadlineMs = 10_000, retryPeriodMs = 2000 } = options;
@@ -34,10 +53,20 @@ export class Campaign {
       renewDeadlineMs / 2,
     );
     this.#logger = logger.child({ lease: `${namespace}/${name}` });
+    this.#reachability = reachability;
+    this.#leaseDurationMs = leaseDurationMs;
     this.#refusals = new Refusals(connections.config.server);
     const timing = { leaseDurationMs, renewDeadlineMs, retryPeriodMs };
     this.#elector = new Elector({
-      lock,
+      lock: detectingRestores(lock, () => {
+        this.#logger.warn(
+          {},
+          'The Lease has gone back to an older version, so every kind is listed',
+        );
+        onRestore();
+        // What the controllers remember is of a history that no longer is.
+        this.#leadership?.end('etcd has been restored');
+      }),
       identity,
       ...timing,
       clock: systemClock,
@@ -56,27 +85,53 @@ export class Campaign {
   }
 
   async win(signal: AbortSignal, onStandby: () => void): Promise<Leadership | undefined> {
+    while (this.#hasResigned && this.#reachability.isCutOff && !signal.aborted) {
+      await pause(systemClock, POLL_MS, signal);
+    }
+    this.#hasResigned = false;
     const leadership = await this.#elector.acquire(signal, {
       onForeignHolder: this.options.onForeignHolder,
       onStandby: (holder) => {
         if (holder !== this.#holder) this.#logger.info({ holder }, 'Standing by');
         this.#holder = holder;
         this.#refusals = this.#failure = undefined;
+        this.#lasting.clear();
         onStandby();
       },
       onError: (error) => {
         this.#refusals?.note(error);
-        const isNews =
-          this.#failure === undefined && !this.#refusals && !(error instanceof NetworkError);
         this.#failure = messageOf(error);
-        this.#logger[isNews ? 'warn' : 'debug'](
+        this.#logger[this.#levelOf(error)](
           { error: this.#failure },
           'Cannot read or take the Lease',
         );
       },
     });
     this.#refusals = this.#holder = this.#failure = undefined;
+    this.#lasting.clear();
     if (leadership) this.#logger.info({}, 'Became the leader');
-    return leadership;
+    return (this.#leadership = leadership);
+  }
+
+  /**
+   * Ends a term whose controllers have been cut off for as long as the Lease lasts. An outage would
+   * have cost the Lease by then, so the fault is ours, and another manager may do better.
+   */
+  async resignIfCutOff(leading: Leading): Promise<void> {
+    for (let reachedAt = performance.now(); !leading.signal.aborted;) {
+      if (!this.#reachability.isCutOff) reachedAt = performance.now();
+      if (performance.now() - reachedAt >= this.#leaseDurationMs) {
+        this.#hasResigned = true;
+        leading.resign(`only the Lease can be reached: ${this.#reachability.failure ?? ''}`);
+      }
+      await pause(systemClock, POLL_MS, leading.signal);
+    }
+  }
+
+  #levelOf(error: unknown): 'warn' | 'debug' {
+    // An outage has its own line, and a refusal at the start soon ends the run with one.
+    if (error instanceof NetworkError && this.#reachability.failure) return 'debug';
+    const isRefusal = error instanceof ApiError && (error.code === 401 || error.code === 403);
+    return this.#lasting.note(error instanceof NetworkError || (isRefusal && !!this.#refusals));
   }
 }

@@ -1,15 +1,20 @@
 import { Client } from '../client/client.js';
 import { USER_AGENT } from '../client/connect.js';
+import { ApiError } from '../client/errors.js';
 import { Rest, type RestOptions } from '../client/rest.js';
 import type { Controller } from '../controller/controller.js';
+import { LastingFailure } from '../telemetry/lasting-failure.js';
+import type { Logger } from '../telemetry/logger.js';
 import type { Metrics } from '../telemetry/metrics.js';
+import { systemClock } from '../time/clock.js';
 import type { ClusterConfig } from '../transport/cluster-config.js';
-import { userCredentials, type Credentials } from '../transport/credentials.js';
+import { Credentials, userCredentials, type RenewalListener } from '../transport/credentials.js';
 import { Transport } from '../transport/transport.js';
 import { accountCredentials } from './account-credentials.js';
 import type { ManagerOptions } from './manager-options.js';
 
 const RATE_LIMIT = { qps: 20, burst: 30 };
+const PROBE_TIMEOUT_MS = 10_000;
 
 /** Who talks to the apiserver, as whom, over which connections and how fast. */
 export class Connections {
@@ -24,8 +29,9 @@ export class Connections {
     readonly config: ClusterConfig,
     private readonly options: ManagerOptions,
     private readonly metrics: Metrics,
+    private readonly logger: Logger,
   ) {
-    this.#credentials = userCredentials(config);
+    this.#credentials = userCredentials(config, systemClock, this.#renewalLog({}));
     this.shared = this.#rest('shared-informers', { transport: this.#transport() });
   }
 
@@ -38,6 +44,26 @@ export class Connections {
     const rest = this.#controllers.get(controller) ?? this.#connect(controller);
     this.#controllers.set(controller, rest);
     return rest;
+  }
+
+  /** Whether the last request on a connection that controllers work through got no answer. */
+  get haveFailed(): boolean {
+    return this.shared.transport.hasFailed || Boolean(this.#tokenTransport?.hasFailed);
+  }
+
+  /** Rejects unless the apiserver answers on the connections that controllers work through. */
+  async probe(signal: AbortSignal): Promise<void> {
+    const request = { path: '/api', signal, retry: false, timeoutMs: PROBE_TIMEOUT_MS };
+    await this.shared.json(request);
+    const transport = this.#tokenTransport;
+    if (!transport?.hasFailed) return;
+    // No one account stands for all, and a refusal is an answer too.
+    const credentials = new Credentials(() => Promise.resolve({ freshForMs: Infinity }));
+    await this.#rest('probe', { transport, credentials })
+      .json(request)
+      .catch((error: unknown) => {
+        if (!(error instanceof ApiError)) throw error;
+      });
   }
 
   close(): void {
@@ -57,8 +83,17 @@ export class Connections {
     const transport = (this.#tokenTransport ??= this.#transport());
     const credentials = accountCredentials(new Client(this.shared), serviceAccount, {
       mayCreate: !dryRun,
+      onRenewal: this.#renewalLog({ account: serviceAccount }),
     });
     return this.#rest(name, { transport, credentials, rateLimit });
+  }
+
+  #renewalLog(fields: object): RenewalListener {
+    const lasting = new LastingFailure();
+    return (error) => {
+      if (error === undefined) lasting.clear();
+      else this.logger[lasting.note(true)]({ ...fields, error }, 'Still using the old credentials');
+    };
   }
 
   #transport(pingMs?: number): Transport {

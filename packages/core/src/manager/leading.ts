@@ -99,6 +99,11 @@ export class Leading {
     if (this.#failure) throw this.#failure.error;
   }
 
+  /** Ends the term of our own accord. */
+  resign(reason: string): void {
+    this.#life.abort(new Error(reason));
+  }
+
   /** Stops the controllers, and frees the Lease if all their writes have been answered. */
   async finish(): Promise<void> {
     const { leadership } = this;
@@ -145,7 +150,8 @@ export class Leading {
   #prove(informer: Informer): Promise<void> {
     let proof = this.#proofs.get(informer);
     if (!proof) {
-      const version = informer.cursor && this.leadership?.inherited.get(versionedId(informer.view));
+      const version =
+        informer.isConfirmed && this.leadership?.inherited.get(versionedId(informer.view));
       proof = version ? informer.reach(version, HAND_OVER_PATIENCE_MS) : informer.refresh();
       void proof.then(() => this.#proven.add(informer));
       this.#proofs.set(informer, proof);

@@ -104,7 +104,8 @@ export class Manager {
 
   async #connect(): Promise<Connections> {
     for (const controller of this.#controllers) await controller.validate?.();
-    return new Connections(await loadKubeconfig(this.#options), this.#options, this.#metrics);
+    const config = await loadKubeconfig(this.#options);
+    return new Connections(config, this.#options, this.#metrics, this.#logger);
   }
 
   #fail(error: unknown): never {
@@ -130,8 +131,12 @@ export class Manager {
       metrics: this.#metrics,
     });
     warnOfWholeViews(watchers, logger);
-    const reachability = new Reachability(connections.shared, logger);
-    const campaign = election && new Campaign(election, connections, logger);
+    const reachability = new Reachability(connections, logger);
+    const onRestore = (): void => {
+      for (const informer of informers.all) informer.distrust();
+    };
+    const campaign =
+      election && new Campaign(election, { connections, reachability, logger, onRestore });
     const context = {
       controllers,
       connections,
@@ -171,6 +176,7 @@ export class Manager {
   ): Promise<void> {
     const leading = (this.#leading = new Leading(context, leadership, stop));
     this.#role = 'leader';
+    void this.#parts?.campaign?.resignIfCutOff(leading);
     try {
       if (leadership) this.#options.leaderElection?.onElected?.();
       const starting = leading.start();

@@ -1,14 +1,14 @@
 import { ApiError } from '../client/errors.js';
-import type { Rest } from '../client/rest.js';
+import { LastingFailure } from '../telemetry/lasting-failure.js';
 import type { Logger } from '../telemetry/logger.js';
 import { messageOf } from '../telemetry/message-of.js';
 import { backoffMs, jittered } from '../time/backoff.js';
 import { systemClock } from '../time/clock.js';
 import { pause } from '../time/signals.js';
 import { ConfigError } from '../transport/errors.js';
+import type { Connections } from './connections.js';
 
 const BACKOFF = { firstMs: 200, maxMs: 4000 };
-const TIMEOUT_MS = 10_000;
 /** An apiserver that is starting refuses everyone until it has loaded its roles. */
 const REFUSAL_GRACE_MS = 3000;
 
@@ -37,9 +37,10 @@ export class Refusals {
 /** Says once that the apiserver is down, and once that it is back. */
 export class Reachability {
   #failure?: string;
+  #isCutOff = false;
 
   constructor(
-    private readonly rest: Rest,
+    private readonly connections: Connections,
     private readonly logger: Logger,
   ) {}
 
@@ -47,16 +48,21 @@ export class Reachability {
     return this.#failure;
   }
 
+  /** Whether the last look failed, other than by being told to slow down. */
+  get isCutOff(): boolean {
+    return this.#isCutOff;
+  }
+
   /** Resolves when the apiserver answers or `signal` aborts. `onError` may throw to give up. */
   async wait(signal: AbortSignal, onError?: (error: unknown) => void): Promise<void> {
-    const server = this.rest.transport.server.origin;
+    const server = this.connections.shared.transport.server.origin;
+    const lasting = new LastingFailure();
     for (let failures = 1; ; failures++) {
-      const error = await this.rest
-        .json({ path: '/api', signal, retry: false, timeoutMs: TIMEOUT_MS })
-        .then(
-          () => undefined,
-          (caught: unknown) => caught,
-        );
+      const error = await this.connections.probe(signal).then(
+        () => undefined,
+        (caught: unknown) => caught,
+      );
+      this.#isCutOff = error !== undefined && !(error instanceof ApiError && error.code === 429);
       if (error === undefined) {
         if (this.#failure !== undefined) this.logger.info({ server }, 'The apiserver is answering');
         this.#failure = undefined;
@@ -65,7 +71,7 @@ export class Reachability {
       if (signal.aborted) return;
       onError?.(error);
       const isRefusal = error instanceof ApiError && error.code < 500;
-      if (this.#failure === undefined && !(onError && isRefusal)) {
+      if (lasting.note(onError !== undefined && isRefusal) === 'warn') {
         this.logger.warn({ server, error: messageOf(error) }, 'Waiting for the apiserver');
         this.#failure = messageOf(error);
       }
@@ -73,11 +79,11 @@ export class Reachability {
     }
   }
 
-  /** Looks at the apiserver whenever `isSuspect` says so, until `signal` aborts. */
+  /** Looks at the apiserver whenever a request has failed or `isSuspect` says so, until `signal` aborts. */
   async monitor(signal: AbortSignal, isSuspect: () => boolean): Promise<void> {
     while (!signal.aborted) {
       await pause(systemClock, BACKOFF.maxMs, signal);
-      if (isSuspect()) await this.wait(signal);
+      if (this.connections.haveFailed || isSuspect()) await this.wait(signal);
     }
   }
 }

@@ -1,5 +1,7 @@
 import { pino } from 'pino';
 
+const MOST_UNREAD_BYTES = 4 * 2 ** 20;
+
 type LogMethod = (fields: object, message: string) => void;
 
 /** The part of a pino logger that is used here. Values go in `fields`, never in `message`. */
@@ -16,14 +18,14 @@ export interface LoggerOptions {
   readonly level?: 'debug' | 'info' | 'warn' | 'error' | 'silent';
   /** Default: `text`. */
   readonly format?: 'text' | 'json';
-  /** Receives each line, with its newline. Default: standard error. */
+  /** Receives each line, with its newline. Default: standard error, which drops lines while 4 MiB are unread. */
   readonly write?: (line: string) => void;
 }
 
 /** A logger that writes one line for each entry, whatever the values hold. */
 export function createLogger(options: LoggerOptions = {}): Logger {
   const { level = 'info', format = 'text' } = options;
-  const write = options.write ?? ((line: string) => process.stderr.write(line));
+  const write = options.write ?? writeToStandardError;
   return pino(
     {
       level,
@@ -37,6 +39,11 @@ export function createLogger(options: LoggerOptions = {}): Logger {
       },
     },
   );
+}
+
+/** A pipe that nobody reads would otherwise keep every line in memory. */
+function writeToStandardError(line: string): void {
+  if (process.stderr.writableLength < MOST_UNREAD_BYTES) process.stderr.write(line);
 }
 
 function asText(json: string): string {

@@ -11,11 +11,15 @@ export interface ExecConfig {
   readonly args: readonly string[];
   readonly env: Readonly<Record<string, string>>;
   readonly provideClusterInfo: boolean;
+  /** The cluster's `client.authentication.k8s.io/exec` extension, for `spec.cluster.config`. */
+  readonly clusterConfig?: unknown;
   readonly installHint?: string;
 }
 
 export interface UserConfig {
   readonly token?: Material;
+  /** Used while the file of `token` is missing or empty. */
+  readonly fallbackToken?: string;
   readonly certificate?: Material;
   readonly key?: Material;
   readonly exec?: ExecConfig;
@@ -32,6 +36,20 @@ export interface ClusterConfig {
   readonly serverName?: string;
   readonly proxyUrl?: string;
   readonly user: UserConfig;
+}
+
+export interface ClientCertificate {
+  readonly cert: string;
+  readonly key: string;
+}
+
+/** What proves who we are, for now. */
+export interface Credential {
+  readonly token?: string;
+  readonly certificate?: ClientCertificate;
+  readonly headers?: Readonly<Record<string, string | string[]>>;
+  /** How long until it should be fetched again. */
+  readonly freshForMs: number;
 }
 
 const FILE_PROBLEMS = new Map([

@@ -1,65 +1,106 @@
 import { once } from 'node:events';
 import { request, type IncomingMessage } from 'node:http';
 import { connect as connectTcp, isIP, type Socket } from 'node:net';
-import { connect as connectTls, createSecureContext, type SecureContext } from 'node:tls';
+import { connect as connectTls } from 'node:tls';
 import { messageOf } from '../telemetry/message-of.js';
 import { abortable } from '../time/signals.js';
-import { readMaterial, type ClusterConfig } from './cluster-config.js';
-import type { ClientCertificate } from './credentials.js';
+import type { ClientCertificate, ClusterConfig } from './cluster-config.js';
 import { ConfigError } from './errors.js';
 import { hostOf, portOf } from './proxy-environment.js';
+import { checkIdentity, contextFor, Trust, UntrustedError, type Authorities } from './trust.js';
 
 const KEEP_ALIVE_MS = 15_000;
 
 export interface DialOptions {
   readonly certificate?: ClientCertificate;
-  readonly protocols: string[];
+  readonly protocols?: string[];
   readonly signal: AbortSignal;
 }
 
-/** Opens a socket to the apiserver: through the proxy if there is one, and with TLS if it is https. */
-export async function dial(config: ClusterConfig, options: DialOptions): Promise<Socket> {
-  const { certificate, protocols, signal } = options;
-  const server = new URL(config.server);
-  const secureContext = server.protocol === 'https:' && (await contextFor(config, certificate));
-  const plain = config.proxyUrl
-    ? await tunnel(new URL(config.proxyUrl), server, signal)
-    : await opened(connectTcp(portOf(server), hostOf(server)), 'connect', signal);
-  plain.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_MS);
-  if (!secureContext) return plain;
-  const host = config.serverName ?? hostOf(server);
-  const secure = connectTls({
-    socket: plain,
-    host,
-    servername: isIP(host) ? undefined : host,
-    secureContext,
-    rejectUnauthorized: !config.insecure,
-    ALPNProtocols: protocols,
-  });
-  try {
-    return await opened(secure, 'secureConnect', signal);
-  } catch (cause) {
-    plain.destroy();
-    if (!(secure.authorizationError as unknown)) throw cause;
-    const problem = `the certificate of ${server.origin} is not trusted: ${messageOf(cause)}`;
-    throw new ConfigError(`${problem} (check certificate-authority and tls-server-name)`, {
-      cause,
+/** Opens sockets to the apiserver: through the proxy if there is one, and with TLS if it is https. */
+export class Dialer {
+  readonly #server: URL;
+  readonly #trust: Trust;
+
+  constructor(private readonly config: ClusterConfig) {
+    this.#server = new URL(config.server);
+    this.#trust = new Trust(config.ca);
+  }
+
+  async dial(options: DialOptions): Promise<Socket> {
+    const server = this.#server;
+    const open = (): Promise<Socket> => this.#reachServer(options.signal);
+    if (server.protocol !== 'https:') return open();
+    const host = this.config.serverName ?? hostOf(server);
+    try {
+      return await this.#trust.toServer((ca) => this.#secure(open, host, ca, options));
+    } catch (cause) {
+      throw explained(cause, server.origin, 'certificate-authority and tls-server-name');
+    }
+  }
+
+  async #reachServer(signal: AbortSignal): Promise<Socket> {
+    if (!this.config.proxyUrl) return openTcp(this.#server, signal);
+    const proxy = new URL(this.config.proxyUrl);
+    const socket = await this.#reachProxy(proxy, signal);
+    try {
+      const handshake = proxy.protocol.startsWith('socks')
+        ? (await import('./socks.js')).socksConnect
+        : httpConnect;
+      await abortable(handshake(socket, proxy, this.#server), signal);
+      return socket;
+    } catch (error) {
+      socket.destroy();
+      throw error;
+    }
+  }
+
+  async #reachProxy(proxy: URL, signal: AbortSignal): Promise<Socket> {
+    const open = (): Promise<Socket> => openTcp(proxy, signal);
+    if (proxy.protocol !== 'https:') return open();
+    try {
+      return await this.#trust.toProxy((ca) => this.#secure(open, hostOf(proxy), ca, { signal }));
+    } catch (cause) {
+      throw explained(cause, `the proxy ${proxy.host}`, 'proxy-url and certificate-authority');
+    }
+  }
+
+  async #secure(
+    open: () => Promise<Socket>,
+    host: string,
+    authorities: Authorities,
+    { certificate, protocols, signal }: DialOptions,
+  ): Promise<Socket> {
+    const secureContext = contextFor(authorities, certificate);
+    const plain = await open();
+    const secure = connectTls({
+      socket: plain,
+      host,
+      servername: isIP(host) ? undefined : host,
+      secureContext,
+      checkServerIdentity: (_, peer) => checkIdentity(host, peer),
+      rejectUnauthorized: !this.config.insecure,
+      ALPNProtocols: protocols,
     });
+    try {
+      return await opened(secure, 'secureConnect', signal);
+    } catch (cause) {
+      plain.destroy();
+      if (!(secure.authorizationError as unknown)) throw cause;
+      throw new UntrustedError(messageOf(cause), { cause });
+    }
   }
 }
 
-async function contextFor(config: ClusterConfig, own?: ClientCertificate): Promise<SecureContext> {
-  const ca = await readMaterial(config.ca, 'certificate authority');
-  if (ca?.includes('-----BEGIN') === false) {
-    throw new ConfigError('the certificate authority file holds no PEM certificate');
-  }
-  try {
-    return createSecureContext({ ca, ...own });
-  } catch (cause) {
-    throw new ConfigError(`the client certificate and key are unusable: ${messageOf(cause)}`, {
-      cause,
-    });
-  }
+function explained(cause: unknown, whose: string, settings: string): unknown {
+  if (!(cause instanceof UntrustedError)) return cause;
+  const problem = `the certificate of ${whose} is not trusted: ${cause.message}`;
+  return new ConfigError(`${problem} (check ${settings})`, { cause: cause.cause });
+}
+
+async function openTcp(url: URL, signal: AbortSignal): Promise<Socket> {
+  const socket = await opened(connectTcp(portOf(url), hostOf(url)), 'connect', signal);
+  return socket.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_MS);
 }
 
 async function opened<S extends Socket>(socket: S, event: string, signal: AbortSignal): Promise<S> {
@@ -67,23 +108,6 @@ async function opened<S extends Socket>(socket: S, event: string, signal: AbortS
   socket.on('error', () => socket.destroy());
   try {
     await abortable(once(socket, event), signal);
-    return socket;
-  } catch (error) {
-    socket.destroy();
-    throw error;
-  }
-}
-
-async function tunnel(proxy: URL, server: URL, signal: AbortSignal): Promise<Socket> {
-  const address = { host: hostOf(proxy), port: portOf(proxy) };
-  const servername = isIP(address.host) ? undefined : address.host;
-  const socket =
-    proxy.protocol === 'https:'
-      ? await opened(connectTls({ ...address, servername }), 'secureConnect', signal)
-      : await opened(connectTcp(address), 'connect', signal);
-  try {
-    const handshake = proxy.protocol.startsWith('socks') ? socksConnect : httpConnect;
-    await abortable(handshake(socket, proxy, server), signal);
     return socket;
   } catch (error) {
     socket.destroy();
@@ -107,20 +131,4 @@ async function httpConnect(socket: Socket, proxy: URL, server: URL): Promise<voi
   if (statusCode === 200) return;
   const problem = `the proxy ${proxy.host} answered ${String(statusCode)} when asked for ${target}`;
   throw statusCode === 407 ? new ConfigError(`${problem}: check its password`) : new Error(problem);
-}
-
-async function socksConnect(socket: Socket, proxy: URL, server: URL): Promise<void> {
-  const { SocksClient } = await import('socks');
-  await SocksClient.createConnection({
-    command: 'connect',
-    existing_socket: socket,
-    destination: { host: hostOf(server), port: portOf(server) },
-    proxy: {
-      type: 5,
-      host: hostOf(proxy),
-      port: portOf(proxy),
-      userId: decodeURIComponent(proxy.username),
-      password: decodeURIComponent(proxy.password),
-    },
-  });
 }

@@ -1,10 +1,16 @@
 import { execFile } from 'node:child_process';
+import { parse } from 'yaml';
 import { codeOf, messageOf } from '../telemetry/message-of.js';
-import { readMaterial, type ClusterConfig, type ExecConfig } from './cluster-config.js';
-import type { Credential } from './credentials.js';
+import {
+  readMaterial,
+  type ClusterConfig,
+  type Credential,
+  type ExecConfig,
+} from './cluster-config.js';
 import { ConfigError } from './errors.js';
 
 const TIMEOUT_MS = 60_000;
+const MOST_OUTPUT_BYTES = 64 * 2 ** 20;
 /** Fetch again when this share of a credential's life has gone. */
 const REFRESH_AT = 0.8;
 
@@ -23,9 +29,12 @@ export async function runExecPlugin(
 ): Promise<Credential> {
   const spec = {
     interactive: false,
-    cluster: exec.provideClusterInfo ? await clusterInfo(cluster) : undefined,
+    cluster: exec.provideClusterInfo ? await clusterInfo(cluster, exec) : undefined,
   };
-  const info = JSON.stringify({ apiVersion: exec.apiVersion, kind: 'ExecCredential', spec });
+  const info = JSON.stringify(
+    { apiVersion: exec.apiVersion, kind: 'ExecCredential', spec },
+    (_, value: unknown) => (typeof value === 'bigint' ? Number(value) : value),
+  );
   const status = statusIn(await run(exec, info));
   const { token, clientCertificateData: cert, clientKeyData: key } = status;
   const certificate = cert && key ? { cert, key } : undefined;
@@ -41,20 +50,25 @@ export async function runExecPlugin(
 
 function statusIn(output: string): ExecStatus {
   try {
-    return (JSON.parse(output.trim()) as { status?: ExecStatus | null }).status ?? {};
+    // kubectl takes YAML too. The parser's warnings would quote the secret.
+    return (
+      (parse(output, { logLevel: 'error', uniqueKeys: false }) as { status?: ExecStatus | null })
+        .status ?? {}
+    );
   } catch {
     return {};
   }
 }
 
-async function clusterInfo(cluster: ClusterConfig): Promise<object> {
+async function clusterInfo(cluster: ClusterConfig, exec: ExecConfig): Promise<object> {
   const ca = await readMaterial(cluster.ca, 'certificate authority');
   return {
     server: cluster.server,
     'tls-server-name': cluster.serverName,
-    'insecure-skip-tls-verify': cluster.insecure,
+    'insecure-skip-tls-verify': cluster.insecure ? true : undefined,
     'certificate-authority-data': ca && Buffer.from(ca).toString('base64'),
     'proxy-url': cluster.proxyUrl,
+    config: exec.clusterConfig ?? null,
   };
 }
 
@@ -62,6 +76,9 @@ function run({ command, args, env, installHint }: ExecConfig, info: string): Pro
   const options = {
     env: { ...process.env, ...env, KUBERNETES_EXEC_INFO: info },
     timeout: TIMEOUT_MS,
+    // A plugin that ignored SIGTERM would hold up every request for good.
+    killSignal: 'SIGKILL' as const,
+    maxBuffer: MOST_OUTPUT_BYTES,
   };
   return new Promise((resolve, reject) => {
     const child = execFile(command, args, options, (error, stdout, stderr) => {

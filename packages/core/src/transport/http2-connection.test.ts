@@ -57,3 +57,21 @@ it('notices a reset that Node does not report, without waiting for a ping', asyn
   await expect(reading).rejects.toThrow(/reset/i);
   relay.close();
 });
+
+it('moves to a new connection before the stream ids of one are used up', async () => {
+  const config = await loadKubeconfig({ kubeconfig: rig.cluster.kubeconfig, env: {} });
+  const transport = new Transport(config);
+  const headers = { authorization: `Bearer ${config.user.token.text}` };
+  const get = async () => {
+    const request = { method: 'GET', path: '/version', headers, signal: new LightSignal() };
+    const { body } = await transport.send(request);
+    const { session } = body;
+    await readBody(body);
+    return session;
+  };
+  const first = await get();
+  first.setNextStreamID(2 ** 31 - 3);
+  const sessions = [await get(), await get(), await get(), await get()];
+  expect(sessions.map((session) => session === first)).toEqual([true, false, false, false]);
+  transport.close();
+});

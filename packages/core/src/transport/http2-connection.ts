@@ -1,6 +1,6 @@
 import { connect, constants, type ClientHttp2Session, type Settings } from 'node:http2';
 import type { Socket } from 'node:net';
-import { messageOf } from '../telemetry/message-of.js';
+import { codeOf, messageOf } from '../telemetry/message-of.js';
 import { abortable } from '../time/signals.js';
 import type { Connection, HttpRequest, HttpResponse } from './connection.js';
 import { NetworkError } from './errors.js';
@@ -11,6 +11,10 @@ const SESSION_WINDOW_BYTES = 16 * 2 ** 20;
 const SESSION_MEMORY_MB = 512;
 const DEFAULT_STREAM_LIMIT = 100;
 const RESET_CHECK_MS = 1000;
+/** A session has ids up to 2^31, and can open nothing once they are used up. */
+const LAST_STREAM_ID = 2 ** 30;
+/** A session that turns one stream away like this may do so to all, and still answer pings. */
+const SESSION_FAULTS = [constants.NGHTTP2_REFUSED_STREAM, constants.NGHTTP2_ENHANCE_YOUR_CALM];
 
 /**
  * Our code, promise continuations included, often runs inside a callback of Node's HTTP/2 parser.
@@ -98,6 +102,7 @@ export class Http2Connection implements Connection {
         { endStream: body === undefined },
       );
       if (this.#streams++ === 0) this.#session.ref();
+      if ((stream.id ?? 0) > LAST_STREAM_ID) this.retire();
       let answered = false;
       let failure: unknown;
       const unlink = signal.onAbort(() => {
@@ -113,10 +118,12 @@ export class Http2Connection implements Connection {
       });
       stream.once('close', () => {
         unlink();
+        const hadNoId = codeOf(failure) === 'ERR_HTTP2_OUT_OF_STREAMS';
+        if (hadNoId || SESSION_FAULTS.includes(stream.rstCode)) this.retire();
         this.#streamClosed();
         if (answered) return;
         const cause = failure ?? this.#failure ?? 'the connection closed';
-        const sent = stream.rstCode !== constants.NGHTTP2_REFUSED_STREAM;
+        const sent = !hadNoId && stream.rstCode !== constants.NGHTTP2_REFUSED_STREAM;
         reject(new NetworkError(messageOf(cause), { sent, cause }));
       });
       if (body !== undefined) stream.end(body);

@@ -1,9 +1,12 @@
 import { dirname, resolve } from 'node:path';
-import { LineCounter, parseDocument } from 'yaml';
+import { isScalar, LineCounter, parseDocument, visit, type Document } from 'yaml';
 import { isRecord, own } from '../api/values.js';
+import { asKubectlReads } from '../api/yaml-scalars.js';
 import { messageOf } from '../telemetry/message-of.js';
 import type { Material } from './cluster-config.js';
 import { ConfigError } from './errors.js';
+
+const MOST_ALIAS_USES = 10_000;
 
 /** A mapping in a kubeconfig, read with errors that say where. They never quote a value. */
 export class Section {
@@ -18,8 +21,14 @@ export class Section {
   static parse(text: string, file?: string): Section {
     const where = file === undefined ? 'kubeconfig' : `kubeconfig ${file}`;
     const lineCounter = new LineCounter();
-    const options = { lineCounter, prettyErrors: false, merge: true, uniqueKeys: false };
-    const document = parseDocument(text.replace(/\r\n?/g, '\n'), options);
+    const document = parseDocument(text.replace(/\r\n?/g, '\n'), {
+      version: '1.1',
+      customTags: asKubectlReads,
+      uniqueKeys: false,
+      lineCounter,
+      prettyErrors: false,
+      logLevel: 'error',
+    });
     const error = document.errors.find(({ code }) => code !== 'MULTIPLE_DOCS');
     if (error) {
       const { line } = lineCounter.linePos(error.pos[0]);
@@ -28,7 +37,8 @@ export class Section {
     }
     let values: unknown;
     try {
-      values = document.toJS() ?? {};
+      keepSpelling(document);
+      values = document.toJS({ maxAliasCount: MOST_ALIAS_USES }) ?? {};
     } catch (cause) {
       throw new ConfigError(`${where}: ${messageOf(cause)}`, { cause });
     }
@@ -51,15 +61,21 @@ export class Section {
     return (value as string | number | boolean).toString() || undefined;
   }
 
+  /** A value of any type, for passing on. */
+  value(key: string): unknown {
+    return own(this.values, key);
+  }
+
   flag(key: string): boolean {
     const value = this.text(key) ?? 'false';
-    if (/^(true|yes|on)$/i.test(value)) return true;
-    if (/^(false|no|off)$/i.test(value)) return false;
+    if (/^(true|y|yes|on)$/i.test(value)) return true;
+    if (/^(false|n|no|off)$/i.test(value)) return false;
     throw this.error(`${key} must be true or false`);
   }
 
   texts(key: string): string[] {
     return this.#list(key).map((item) => {
+      if (item === null) return '';
       if (typeof item === 'object') throw this.error(`${key} must be a list of text`);
       return (item as string | number | boolean).toString();
     });
@@ -74,7 +90,8 @@ export class Section {
   }
 
   sections(key: string): Section[] {
-    return this.#list(key).map((item) => {
+    return this.#list(key).flatMap((item) => {
+      if (item === null) return [];
       if (!isRecord(item)) throw this.error(`each entry of ${key} must be a mapping`);
       return new Section(item, this.where, this.directory);
     });
@@ -99,4 +116,15 @@ export class Section {
     if (!Array.isArray(value)) throw this.error(`${key} must be a list`);
     return value;
   }
+}
+
+/** A token of `0123` or an argument of `yes` is text. Only an extension holds values of other types. */
+function keepSpelling(document: Document): void {
+  visit(document, {
+    Pair: (_, { key }) => (isScalar(key) && key.value === 'extension' ? visit.SKIP : undefined),
+    Scalar(_, scalar) {
+      const isTyped = ['number', 'bigint', 'boolean'].includes(typeof scalar.value);
+      if (isTyped) scalar.value = scalar.source;
+    },
+  });
 }

@@ -1,28 +1,36 @@
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { ExecConfig, UserConfig } from './cluster-config.js';
 import type { Section } from './kubeconfig-file.js';
 
-/** Reads one entry of a kubeconfig's `users`. */
-export function readUser(user: Section): UserConfig {
+const EXEC_EXTENSION = 'client.authentication.k8s.io/exec';
+
+/** Reads one entry of a kubeconfig's `users`, for use on `cluster`. */
+export function readUser(user: Section, cluster: Section): UserConfig {
   if (user.section('auth-provider')) {
     throw user.error('auth-provider is not supported; use an exec credential plugin');
   }
   const certificate = user.pem('client-certificate');
   const key = user.pem('client-key');
   if (certificate && !key) throw user.error('there is a client certificate but no client-key');
-  if (key && !certificate) throw user.error('there is a client key but no client-certificate');
+  // A key that is left over does no harm. One that leads nowhere either is taken for a slip.
+  if (!certificate && key && 'file' in key && !existsSync(key.file)) {
+    throw user.error('there is a client key but no client-certificate');
+  }
   const token = user.text('token');
+  const tokenFile = user.file('tokenFile');
   const exec = user.section('exec');
   return {
-    token: user.file('tokenFile') ?? (token === undefined ? undefined : { text: token }),
+    token: tokenFile ?? (token === undefined ? undefined : { text: token }),
+    fallbackToken: tokenFile && token,
     certificate,
-    key,
-    exec: exec && readExec(exec),
+    key: certificate && key,
+    exec: exec && readExec(exec, cluster),
     headers: { ...basicAuthentication(user), ...impersonation(user) },
   };
 }
 
-function readExec(exec: Section): ExecConfig {
+function readExec(exec: Section, cluster: Section): ExecConfig {
   const command = exec.text('command');
   const apiVersion = exec.text('apiVersion');
   if (command === undefined) throw exec.error('command is missing');
@@ -37,6 +45,10 @@ function readExec(exec: Section): ExecConfig {
     args: exec.texts('args'),
     env: Object.fromEntries(env) as Record<string, string>,
     provideClusterInfo: exec.flag('provideClusterInfo'),
+    clusterConfig: cluster
+      .sections('extensions')
+      .find((one) => one.text('name') === EXEC_EXTENSION)
+      ?.value('extension'),
     installHint: exec.text('installHint'),
   };
 }

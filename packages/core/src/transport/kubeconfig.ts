@@ -50,40 +50,64 @@ async function readFiles(
 }
 
 function fromFiles(files: Section[], serverOverride: string | undefined): ClusterConfig {
-  const chooser = files.find((file) => file.text('current-context'));
-  if (!chooser) {
-    if (serverOverride) return { server: serverUrl(serverOverride), user: {} };
-    throw files[0]?.error('current-context is not set') ?? new ConfigError('no kubeconfig');
-  }
+  const [chooser = new Section({}, 'kubeconfig', '')] = [
+    ...files.filter((file) => file.text('current-context')),
+    ...files,
+  ];
   const context = entry(files, 'context', chooser, 'current-context');
-  const cluster = entry(files, 'cluster', context, 'cluster');
-  const server = serverOverride ?? cluster.text('server');
-  if (!server) throw cluster.error('server is missing');
+  if (!context) {
+    if (serverOverride && !chooser.text('current-context')) {
+      return { server: serverUrl(serverOverride), user: {} };
+    }
+    throw missing('context', chooser, 'current-context');
+  }
+  const cluster = entry(files, 'cluster', context, 'cluster') ?? new Section({}, 'cluster', '');
+  const address = serverOverride ?? cluster.text('server');
+  if (!address) {
+    const hasEntry = entry(files, 'cluster', context, 'cluster') !== undefined;
+    throw hasEntry ? cluster.error('server is missing') : missing('cluster', context, 'cluster');
+  }
+  const user = entry(files, 'user', context, 'user');
   const ca = cluster.pem('certificate-authority');
   const insecure = cluster.flag('insecure-skip-tls-verify');
-  if (ca && insecure) {
-    throw cluster.error('a certificate authority and insecure-skip-tls-verify exclude each other');
+  const hasUseForTls = ca !== undefined || insecure || Boolean(user?.keys.length);
+  const server = serverUrl(address, hasUseForTls ? 'https' : 'http');
+  const proxy = cluster.text('proxy-url');
+  const proxyUrl = proxy && checkedProxyUrl(proxy, 'proxy-url');
+  if (server.startsWith('https:')) {
+    if (!user && context.text('user')) throw missing('user', context, 'user');
+    if (ca && insecure) {
+      throw cluster.error(
+        'a certificate authority and insecure-skip-tls-verify exclude each other',
+      );
+    }
   }
-  const proxyUrl = cluster.text('proxy-url');
-  return {
-    server: serverUrl(server),
-    ca,
-    insecure,
-    serverName: cluster.text('tls-server-name'),
-    proxyUrl: proxyUrl && checkedProxyUrl(proxyUrl, 'proxy-url'),
-    user: context.text('user') ? readUser(entry(files, 'user', context, 'user')) : {},
-  };
+  const serverName = cluster.text('tls-server-name');
+  return { server, ca, insecure, serverName, proxyUrl, user: user ? readUser(user, cluster) : {} };
 }
 
-/** The entry that `referrer` names under `key`. As with kubectl, the first file that has it wins. */
-function entry(files: Section[], kind: string, referrer: Section, key: string): Section {
+/**
+ * The entry that `referrer` names under `key`. As with kubectl, the first file that has it wins,
+ * and a name that is left out matches another that is.
+ */
+function entry(
+  files: Section[],
+  kind: string,
+  referrer: Section,
+  key: string,
+): Section | undefined {
   const name = referrer.text(key);
-  if (name === undefined) throw referrer.error(`${key} is missing`);
   const found = files
     .flatMap((file) => file.sections(`${kind}s`))
     .find((item) => item.text('name') === name);
-  if (!found) throw referrer.error(`there is no ${kind} named ${JSON.stringify(name)}`);
-  return found.section(kind, name) ?? new Section({}, `${kind} ${name}`, found.directory);
+  return found && (found.section(kind, name) ?? new Section({}, `${kind} ${name ?? ''}`, ''));
+}
+
+function missing(kind: string, referrer: Section, key: string): ConfigError {
+  const name = referrer.text(key);
+  return referrer.error(
+    name === undefined ? `${key} is not set` : `there is no ${kind} named ${JSON.stringify(name)}`,
+  );
 }
 
 function withoutFiles(server: string | undefined, env: NodeJS.Dict<string>): ClusterConfig {
@@ -101,8 +125,8 @@ function withoutFiles(server: string | undefined, env: NodeJS.Dict<string>): Clu
   );
 }
 
-function serverUrl(text: string): string {
-  const spelled = text.includes('://') ? text.trim() : `https://${text.trim()}`;
+function serverUrl(text: string, scheme = 'https'): string {
+  const spelled = text.includes('://') ? text.trim() : `${scheme}://${text.trim()}`;
   const url = URL.canParse(spelled) ? new URL(spelled) : undefined;
   if (url?.protocol !== 'https:' && url?.protocol !== 'http:') {
     throw new ConfigError(`the server ${JSON.stringify(text)} is not an http or https URL`);

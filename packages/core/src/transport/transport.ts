@@ -3,10 +3,9 @@ import { messageOf } from '../telemetry/message-of.js';
 import { systemClock } from '../time/clock.js';
 import type { LightSignal } from '../time/light-signal.js';
 import { abortable, childOf } from '../time/signals.js';
-import type { ClusterConfig } from './cluster-config.js';
+import type { ClientCertificate, ClusterConfig } from './cluster-config.js';
 import type { Connection, HttpRequest, HttpResponse } from './connection.js';
-import type { ClientCertificate } from './credentials.js';
-import { dial } from './dial.js';
+import { Dialer } from './dial.js';
 import { ConfigError, NetworkError } from './errors.js';
 import { Http1Connection } from './http1-connection.js';
 import { Http2Connection } from './http2-connection.js';
@@ -26,18 +25,23 @@ export interface SendOptions {
  */
 export class Transport {
   readonly server: URL;
-  readonly #connections = new Set<Connection>();
+  /** Each with the certificate that it presented. */
+  readonly #connections = new Map<Connection, ClientCertificate | undefined>();
+  readonly #dialer: Dialer;
   readonly #life = childOf(undefined);
   #certificate?: ClientCertificate;
   #dialing?: Promise<void>;
   #multiplexed = true;
+  #hasFailed = false;
+  #answers = 0;
 
   /** @param pingMs A silent HTTP/2 connection is dropped within twice this. */
   constructor(
-    private readonly config: ClusterConfig,
+    config: ClusterConfig,
     private readonly pingMs = PING_MS,
   ) {
     this.server = new URL(config.server);
+    this.#dialer = new Dialer(config);
   }
 
   /** False once the server has turned down HTTP/2. Silence then cannot be told from a quiet watch. */
@@ -45,38 +49,76 @@ export class Transport {
     return this.#multiplexed;
   }
 
+  /** Whether the last request to end got no answer. */
+  get hasFailed(): boolean {
+    return this.#hasFailed;
+  }
+
+  /** How many requests the server has answered, with any status. */
+  get answers(): number {
+    return this.#answers;
+  }
+
   async send(request: HttpRequest, options: SendOptions = {}): Promise<HttpResponse> {
-    this.#present(options.certificate);
-    let connection = this.#available();
-    for (; !connection; connection = this.#available()) await this.#grow(request.signal);
-    options.beforeSend?.();
     const path = this.server.pathname.replace(/\/$/, '') + request.path;
-    return connection.send({ ...request, path });
+    this.#certificate = options.certificate;
+    try {
+      let connection = this.#available();
+      while (!connection) {
+        const old = await this.#grow(request.signal).catch((error: unknown) => {
+          if (request.signal.aborted) throw error;
+          return this.#anyOr(error);
+        });
+        connection = old?.available ? old : this.#available();
+      }
+      options.beforeSend?.();
+      const response = await connection.send({ ...request, path });
+      this.#hasFailed = false;
+      this.#answers++;
+      if (response.status !== 401) this.#retireOutdatedBy(connection);
+      return response;
+    } catch (error) {
+      this.#hasFailed ||= error instanceof NetworkError || error instanceof ConfigError;
+      throw error;
+    }
   }
 
   /** Ends every request. */
   close(): void {
     this.#life.abort(new Error('the client is closed'));
-    for (const connection of this.#connections) connection.destroy();
+    for (const connection of this.#connections.keys()) connection.destroy();
   }
 
   get closed(): boolean {
     return this.#life.signal.aborted;
   }
 
-  #present(certificate: ClientCertificate | undefined): void {
-    const known = this.#certificate;
-    if (certificate?.cert === known?.cert && certificate?.key === known?.key) return;
-    this.#certificate = certificate;
-    for (const connection of this.#connections) connection.retire();
+  #isCurrent(certificate: ClientCertificate | undefined): boolean {
+    return certificate?.cert === this.#certificate?.cert;
+  }
+
+  /** The connections of an old certificate are kept until one of the new has been served. */
+  #retireOutdatedBy(served: Connection): void {
+    if (!this.#connections.has(served) || !this.#isCurrent(this.#connections.get(served))) return;
+    for (const [connection, certificate] of this.#connections) {
+      if (!this.#isCurrent(certificate)) connection.retire();
+    }
   }
 
   #available(): Connection | undefined {
-    for (const connection of this.#connections) if (connection.available) return connection;
+    for (const [connection, certificate] of this.#connections) {
+      if (connection.available && this.#isCurrent(certificate)) return connection;
+    }
     return undefined;
   }
 
-  async #grow(signal: LightSignal): Promise<void> {
+  /** A connection of any certificate, for when the new one gets none. */
+  #anyOr(error: unknown): Connection {
+    for (const connection of this.#connections.keys()) if (connection.available) return connection;
+    throw error;
+  }
+
+  async #grow(signal: LightSignal): Promise<undefined> {
     const dialed = this.#multiplexed
       ? (this.#dialing ??= this.#connect().finally(() => (this.#dialing = undefined)))
       : this.#connect();
@@ -98,7 +140,7 @@ export class Transport {
     });
     try {
       const certificate = this.#certificate;
-      const socket = await dial(this.config, {
+      const socket = await this.#dialer.dial({
         certificate,
         protocols: ['h2', 'http/1.1'],
         signal,
@@ -107,9 +149,9 @@ export class Transport {
       const connection = this.#multiplexed
         ? await Http2Connection.open(this.server.origin, socket, this.pingMs, signal)
         : new Http1Connection(this.server.host, socket);
-      this.#connections.add(connection);
+      this.#connections.set(connection, certificate);
       void connection.closed.then(() => this.#connections.delete(connection));
-      if (this.closed || certificate !== this.#certificate) connection.retire();
+      if (this.closed) connection.retire();
     } finally {
       cancel();
       attempt.abort();

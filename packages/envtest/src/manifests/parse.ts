@@ -1,6 +1,5 @@
-import { isRecord, messageOf } from '@kcm/core';
+import { asKubectlReads, isRecord, messageOf } from '@kcm/core';
 import { isNode, LineCounter, parseAllDocuments, visit, type Document } from 'yaml';
-import { asKubectlReads } from './scalars.js';
 
 const MOST_ALIAS_USES = 10_000;
 /** The parser's own words for these point nowhere near the cause. */

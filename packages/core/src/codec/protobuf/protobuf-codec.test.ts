@@ -1,7 +1,7 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { EVERYTHING, shapeOf } from '../../api/shape.js';
-import { DecodeError } from '../codec.js';
+import { DecodeError, UnreadableObject } from '../codec.js';
 import { cuts, decodeInPieces } from '../pieces.fixture.js';
 import { protobufCodec } from './protobuf-codec.js';
 
@@ -124,4 +124,27 @@ it('reads an incidental field only beside another', () => {
   expect(decodeInPieces(protobufCodec('Pod', shape).list(), list, []).items).toEqual([
     { spec: { volumes: [{}, { name: 'data', persistentVolumeClaim: { claimName: 'claim' } }] } },
   ]);
+});
+
+it.each([
+  ['microseconds taken for seconds', varint(1_700_000_000_000_000), '9999-12-31T23:59:59Z'],
+  ['milliseconds taken for seconds', varint(1_700_000_000_000), '9999-12-31T23:59:59Z'],
+  ['the least number', [...Array(9).fill(128), 1], '0000-01-01T00:00:00Z'],
+])('reads a time of %s as the nearest that can be spelt', (_, seconds, creationTimestamp) => {
+  const pod = wrapped('Pod', field(1, field(8, [8, ...seconds])));
+  expect(codec.object(pod)).toEqual({ metadata: { creationTimestamp } });
+});
+
+it('names an object that it cannot decode, and goes on to the next', () => {
+  const odd = join(field(1, field(1, 'odd'), field(3, 'n'), field(6, '5')), int(2, 1));
+  const list = wrapped('PodList', field(1, field(2, '7')), field(2, odd), field(2, encoded('b')));
+  const watch = join(framed('ADDED', wrapped('Pod', odd)), watchOf(['b']));
+  for (const [first, second] of [
+    decodeInPieces(codec.list(), list, []).items,
+    decodeInPieces(codec.watch(), watch, []).items.map(({ object }) => object),
+  ]) {
+    expect(first).toBeInstanceOf(UnreadableObject);
+    expect(first.metadata).toEqual({ namespace: 'n', name: 'odd', resourceVersion: '5' });
+    expect(second).toEqual(decoded('b'));
+  }
 });

@@ -1,7 +1,9 @@
-import { EVERYTHING, type Shape } from '../../api/shape.js';
+import { EVERYTHING, shapeOf, type Shape } from '../../api/shape.js';
+import { messageOf } from '../../telemetry/message-of.js';
 import {
   DecodeError,
   MAX_OBJECT_BYTES,
+  UnreadableObject,
   type Codec,
   type ListMeta,
   type RawEvent,
@@ -30,6 +32,10 @@ const FIRST_TAG = (1 << 3) | DELIMITED;
 const TYPE = planOf({ apiVersion: STRING, kind: STRING });
 
 const LIST_META = planFor('ListMeta', EVERYTHING);
+const IDENTITY = planFor(
+  'PartialObjectMetadata',
+  shapeOf(['metadata.name', 'metadata.namespace', 'metadata.resourceVersion']),
+);
 
 /** Leaves a value to be read later. */
 const SPAN: ValueReader = {
@@ -52,7 +58,7 @@ export function protobufCodec(message: string, shape: Shape): Codec {
   const plan = planFor(message, shape);
   return {
     isSelective: true,
-    object: (bytes) => unwrap(plan, new Cursor(bytes)),
+    object: (bytes) => readObject(plan, contentOf(new Cursor(bytes))),
     list: (onMeta) => new ProtobufList(plan, onMeta),
     watch: () => new ProtobufWatch(plan),
   };
@@ -60,10 +66,25 @@ export function protobufCodec(message: string, shape: Shape): Codec {
 
 /** The body of a refusal. */
 export function decodeStatus(bytes: Buffer): unknown {
-  return unwrap(planFor('Status', EVERYTHING), new Cursor(bytes));
+  return readStatus(contentOf(new Cursor(bytes)));
 }
 
-function unwrap(plan: Plan, cursor: unknown): Fields {
+function readStatus(content: Cursor): Fields {
+  return readFields(planFor('Status', EVERYTHING), content, {});
+}
+
+/** Reads up to the cursor's end. It throws only if the object cannot even be named. */
+function readObject(plan: Plan, cursor: Cursor): Fields | UnreadableObject {
+  const { bytes, at, end } = cursor;
+  try {
+    return readFields(plan, cursor, {});
+  } catch (error) {
+    const identity = readFields(IDENTITY, new Cursor(bytes, at, end), {});
+    return new UnreadableObject(identity, messageOf(error));
+  }
+}
+
+function contentOf(cursor: unknown): Cursor {
   const isWrapped =
     cursor instanceof Cursor &&
     cursor.end - cursor.at >= WORD_BYTES &&
@@ -72,7 +93,7 @@ function unwrap(plan: Plan, cursor: unknown): Fields {
   cursor.at += WORD_BYTES;
   const { content } = readFields(ENVELOPE, cursor, {});
   if (!(content instanceof Cursor)) throw malformed('an empty envelope');
-  return readFields(plan, content, {});
+  return content;
 }
 
 function checkedLength(length: number): number {
@@ -93,9 +114,10 @@ class ProtobufWatch implements StreamDecoder<RawEvent> {
       if (!frame) return;
       frame.at += WORD_BYTES;
       const { type, object } = readFields(EVENT, frame, {});
+      const content = contentOf(object);
       yield {
         type: String(type),
-        object: unwrap(type === 'ERROR' ? planFor('Status', EVERYTHING) : this.plan, object),
+        object: type === 'ERROR' ? readStatus(content) : readObject(this.plan, content),
       };
     }
   }
@@ -149,11 +171,14 @@ class ProtobufList implements StreamDecoder<unknown, ListMeta> {
     return this.#meta;
   }
 
-  #read(field: Cursor): Fields | undefined {
+  #read(field: Cursor): Fields | UnreadableObject | undefined {
     const isContent = this.#contentLeft !== undefined && this.#contentLeft > 0;
     if (isContent) this.#contentLeft = (this.#contentLeft ?? 0) - (field.end - field.at);
     const tag = field.varint();
-    if (tag === CONTENT_TAG && isContent) return readNested(this.plan, field, {});
+    if (tag === CONTENT_TAG && isContent) {
+      field.end = field.valueEnd();
+      return readObject(this.plan, field);
+    }
     if (tag !== FIRST_TAG) return undefined;
     if (isContent) {
       this.#meta = readNested(LIST_META, field, {});

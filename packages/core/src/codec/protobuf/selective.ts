@@ -1,7 +1,7 @@
 import { EVERYTHING, type Shape } from '../../api/shape.js';
 import { timestamp } from '../../time/timestamp.js';
 import { parseJson } from '../json.js';
-import { DELIMITED, malformed } from './cursor.js';
+import { DELIMITED } from './cursor.js';
 import { fieldsOf, type Field } from './fields.js';
 import {
   BOOL,
@@ -16,7 +16,9 @@ import {
   type ValueReader,
 } from './message.js';
 
-const MOST_EPOCH_SECONDS = 8.64e12;
+/** RFC 3339 spells the years 0 to 9999. Protobuf stores any other too, which we read as the nearest. */
+const FIRST_SECOND = -62_167_219_200;
+const LAST_SECOND = 253_402_300_799;
 
 /** The types that JSON shows as one value, though protobuf makes a message of some. */
 const SCALARS = new Map([
@@ -43,8 +45,9 @@ function timeReader(): ValueReader {
   let last: { seconds?: unknown; text?: string } = {};
   return messageReader(planOf({ seconds: INT }), ({ seconds }) => {
     if (typeof seconds !== 'number') return undefined;
-    if (Math.abs(seconds) > MOST_EPOCH_SECONDS) throw malformed('an impossible time');
-    if (seconds !== last.seconds) last = { seconds, text: timestamp(seconds * 1000) };
+    if (seconds === last.seconds) return last.text;
+    const nearest = Math.min(Math.max(seconds, FIRST_SECOND), LAST_SECOND);
+    last = { seconds, text: timestamp(nearest * 1000) };
     return last.text;
   });
 }

@@ -30,6 +30,7 @@ const BINARY: ScalarTag = {
 };
 
 /**
+ * The `customTags` with which the `yaml` package reads as kubectl does.
  * kubectl reads YAML 1.1, where `yes` is true and `0644` is octal. But it leaves dates, `1:30` and
  * a lone `.` as text, and keeps all 64 bits of an integer.
  */
