@@ -46,7 +46,10 @@ it('affects every project when core changes', () => {
 });
 
 it("makes a controller's tests wait for no build", () => {
-  expect(nodes['@kcm/hpa'].data.targets.test).toMatchObject({ cache: true, inputs: ['testing'] });
+  expect(nodes['@kcm/hpa'].data.targets.test).toMatchObject({
+    cache: true,
+    inputs: ['testing', '^production'],
+  });
   expect(nodes['@kcm/hpa'].data.targets.test.dependsOn ?? []).toEqual([]);
 });
 

@@ -91,7 +91,7 @@ import { parity } from '../harness/parity.js';
 const { difference } = parity({
   controllers: ['${controller}'],
   prepare: (cluster) =>
-    cluster.kubectl('create', 'clusterrolebinding', '${name}', '--clusterrole=edit', '--serviceaccount=kube-system:${controller}'),
+    cluster.kubectl('create', 'clusterrolebinding', '${name}', '--clusterrole=cluster-admin', '--serviceaccount=kube-system:${controller}'),
 });
 
 difference('answers a ConfigMap that asks', async ({ cluster, namespace }) => {
