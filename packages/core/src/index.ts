@@ -2,6 +2,7 @@ export * from './api/built-in.js';
 export { conditionOf, isFinished, isReady } from './api/conditions.js';
 export { parseInt64 } from './api/int64.js';
 export { intOrPercent } from './api/int-or-percent.js';
+export { endOfJob } from './api/job-end.js';
 export { keyOf, parseKey } from './api/keys.js';
 export type {
   Applied,
@@ -156,6 +157,7 @@ export {
   subresource,
   type Permission,
 } from './controller/permissions.js';
+export { updateStatusRebasing, type StatusChange } from './controller/rebased-status.js';
 export type { PlannedWrite } from './controller/planned-write.js';
 export type { Outcome, Pass, Queue, QueueSpec } from './controller/reconciler.js';
 export {

@@ -16,6 +16,8 @@ export interface Claim<T extends Labelled> {
   readonly resource: View<T>;
   /** What an `adoptable` relation found. */
   readonly candidates: readonly T[];
+  /** A finalizer that an orphan gains in the same write that adopts it. */
+  readonly finalizer?: string;
 }
 
 export interface Claimed<T> {
@@ -49,7 +51,7 @@ export function tryClaim<T extends Labelled>(api: Api, request: Claim<T>): Promi
 
 async function adoptAndRelease<T extends Labelled>(
   api: Api,
-  { owner, ownerResource, resource, candidates }: Claim<T>,
+  { owner, ownerResource, resource, candidates, finalizer }: Claim<T>,
   onFailure: (error: unknown) => void,
 ): Promise<Claimed<T>> {
   const { uid } = owner.metadata;
@@ -68,13 +70,16 @@ async function adoptAndRelease<T extends Labelled>(
     return { controlled, undecided };
 
   const setOwners = async (object: T, added: OwnerReference[]): Promise<T[]> => {
-    const { name, labels, ownerReferences } = object.metadata;
+    const { name, labels, ownerReferences, finalizers = [] } = object.metadata;
     const isAdoption = added.length > 0;
     const others = ownerReferences?.filter((other) => other.uid !== uid) ?? [];
     try {
       const patched = await api.jsonPatch(resource, object, [
         ...(isAdoption ? [IS_NOT_TERMINATING] : []),
         ...labelTests(selector, labels),
+        ...(isAdoption && finalizer
+          ? replaceList('finalizers', finalizers, [...new Set([...finalizers, finalizer])])
+          : []),
         ...replaceList('ownerReferences', ownerReferences, [...others, ...added]),
       ]);
       return [patched];
