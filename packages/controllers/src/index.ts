@@ -1,11 +1,13 @@
 import { attachDetachController } from '@kcm/attach-detach';
 import type { Controller } from '@kcm/core';
 import { daemonSetController } from '@kcm/daemonset';
+import { cronJobController } from '@kcm/cronjob';
 import { deploymentController } from '@kcm/deployment';
 import { disruptionController } from '@kcm/disruption';
 import { endpointSliceController } from '@kcm/endpointslice';
 import { garbageCollector } from '@kcm/garbage-collector';
 import { horizontalPodAutoscaler } from '@kcm/hpa';
+import { jobController } from '@kcm/job';
 import { namespaceController } from '@kcm/namespace';
 import { nodeIpamController } from '@kcm/node-ipam';
 import { nodeLifecycleController } from '@kcm/node-lifecycle';
@@ -21,6 +23,7 @@ import { serviceCidrController } from '@kcm/service-cidr';
 import { serviceAccountController } from '@kcm/serviceaccount';
 import { taintEvictionController } from '@kcm/taint-eviction';
 import { statefulSetController } from '@kcm/statefulset';
+import { ttlAfterFinishedController } from '@kcm/ttl-after-finished';
 
 /** Every controller, as the manager, the sandbox and tests run them. */
 export const controllers: readonly Controller[] = [
@@ -28,6 +31,9 @@ export const controllers: readonly Controller[] = [
   replicaSetController,
   statefulSetController,
   daemonSetController,
+  jobController,
+  cronJobController,
+  ttlAfterFinishedController,
   endpointSliceController,
   garbageCollector,
   namespaceController,

@@ -1,0 +1,1 @@
+export { jobController } from './controller.js';
