@@ -6,13 +6,13 @@ import {
   VolumeAttachments,
   type Queue,
 } from '@kcm/core';
-import { explain } from './explanations.js';
-import { serveMetrics } from './metrics.js';
-import { NodeWriter, type Wakers } from './node-writer.js';
+import { explain } from './reporting/explanations.js';
+import { serveMetrics } from './reporting/metrics.js';
+import { NodeWriter, type Wakers } from './nodes/node-writer.js';
 import { options } from './options.js';
-import { Strays } from './strays.js';
-import type { World } from './survey.js';
-import { Triggers } from './triggers.js';
+import { UnknownAttachments } from './placement/unknown-attachments.js';
+import type { TermState } from './placement/volume-state.js';
+import { demandTriggers, followAttachments } from './triggers.js';
 import { VolumeReconciler } from './volume-reconciler.js';
 import { watches } from './watches.js';
 
@@ -33,13 +33,26 @@ export const attachDetachController = defineCustomController({
     allow(VolumeAttachments, 'get', 'create', 'delete'),
   ],
   async start(term) {
-    const { caches } = term;
+    const { caches, clock } = term;
+    let isStarting = true;
+    const wakers: Wakers = {
+      wakeVolume: (name) => {
+        volumes.add(name, isStarting);
+      },
+      wakeNode: (name, delayMs = 0) => {
+        nodes.addAfter(name, delayMs);
+      },
+    };
+    const writer = new NodeWriter(caches.nodes, wakers, clock);
+    const unknownAttachments = new UnknownAttachments(caches);
+    const state: TermState = { ...term, memory: new Map(), unknownAttachments, writer };
     const maxBackoffMs = Math.min(MAX_BACKOFF_MS, term.options.reconcileSyncPeriodMs);
     const volumes: Queue = term.queue({
       name: 'attachdetach_volumes',
       workers: WORKERS,
       maxBackoffMs,
       laneOf: (volumeName) => volumeName,
+      triggers: demandTriggers(state),
       reconcile: (volumeName, pass) => reconciler.reconcile(volumeName, pass),
     });
     const nodes: Queue = term.queue({
@@ -48,21 +61,10 @@ export const attachDetachController = defineCustomController({
       maxBackoffMs,
       reconcile: (nodeName, { api }) => writer.reconcile(nodeName, api),
     });
-    let isStarting = true;
-    const wakers: Wakers = {
-      wakeVolume: (name) => {
-        volumes.add(name, isStarting);
-      },
-      wakeNode: (name) => {
-        nodes.add(name);
-      },
-    };
-    const writer = new NodeWriter(caches.nodes, wakers);
-    const world: World = { ...term, memory: new Map(), strays: new Strays(caches), writer };
-    const countForced = serveMetrics(term, world);
-    const reconciler = new VolumeReconciler(world, { ...term, queue: volumes, countForced });
-    term.onExplain((resource, at) => explain(resource, at, world, { volumes, nodes }));
-    await new Triggers(world, wakers).start();
+    const countForced = serveMetrics(term, state);
+    const reconciler = new VolumeReconciler(state, { ...term, queue: volumes, countForced });
+    term.onExplain((resource, at) => explain(resource, at, state, { volumes, nodes }));
+    await followAttachments(state, wakers);
     isStarting = false;
   },
 });

@@ -1,13 +1,13 @@
 import { setImmediate } from 'node:timers/promises';
 import { ApiError, createLogger, keyOf } from '@kcm/core';
-import { NodeWriter } from './node-writer.js';
-import { Strays } from './strays.js';
-import { Triggers } from './triggers.js';
+import { NodeWriter } from './nodes/node-writer.js';
+import { UnknownAttachments } from './placement/unknown-attachments.js';
+import { demandTriggers, followAttachments } from './triggers.js';
 import { VolumeReconciler } from './volume-reconciler.js';
 
 export const WAIT_MS = 360_000;
 
-/** One kind of object, and a cache of it that lags until it is told to catch up. */
+/** One kind of object, and a cache of it that lags until it is lastEvents to catch up. */
 export class Kind {
   stored = new Map();
   cached = new Map();
@@ -78,26 +78,30 @@ export class SteppedTerm {
       Object.entries(cluster.kinds).map(([name, kind]) => [name, kind.open()]),
     );
     const wake = (key) => this.waiting.add(key);
-    const wakers = { wakeVolume: wake, wakeNode: wake };
-    this.writer = new NodeWriter(caches.nodes, wakers);
-    const world = {
+    const addAfter = (key, delayMs = 0) =>
+      delayMs > 0
+        ? this.timers.set(key, Math.min(this.timers.get(key) ?? Infinity, cluster.nowMs + delayMs))
+        : wake(key);
+    const wakers = { wakeVolume: wake, wakeNode: addAfter };
+    const clock = { monotonic: () => cluster.nowMs };
+    this.writer = new NodeWriter(caches.nodes, wakers, clock);
+    const state = {
       caches,
       // No periodic look, which would hide a change that wakes nobody.
       options: { maxWaitForUnmountMs: WAIT_MS, reconcileSyncPeriodMs: Infinity },
-      clock: { monotonic: () => cluster.nowMs },
+      clock,
       memory: new Map(),
-      strays: new Strays(caches),
+      unknownAttachments: new UnknownAttachments(caches),
       writer: this.writer,
     };
-    const addAfter = (key, delayMs) =>
-      this.timers.set(key, Math.min(this.timers.get(key) ?? Infinity, cluster.nowMs + delayMs));
-    this.reconciler = new VolumeReconciler(world, {
+    this.reconciler = new VolumeReconciler(state, {
       queue: { add: wake, addAfter },
       events: { normal: () => undefined, warning: () => undefined },
       logger: (cluster.logger ??= createLogger({ level: 'silent' })),
       countForced: () => cluster.tally.forced++,
     });
-    void new Triggers(world, wakers).start();
+    for (const { attach } of demandTriggers(state)) void attach({ add: wake, addAfter });
+    void followAttachments(state, wakers);
   }
 
   get runnable() {
@@ -122,6 +126,7 @@ export class SteppedTerm {
     const api = {
       get: send('get'),
       patch: send('patch', nodes),
+      jsonPatch: send('jsonPatch', nodes),
       create: send('create', attachments),
       delete: send('delete', attachments),
     };
@@ -139,22 +144,22 @@ export class SteppedTerm {
   }
 
   /** `lost` is carried out with no answer. `late` gets no answer, and is returned to be carried out later. */
-  async serve(index, fate) {
+  async serve(index, outcome) {
     const [request] = this.requests.splice(index % this.requests.length, 1);
     if (!request) return undefined;
     const carryOut = this.cluster.prepare(request.verb, ...request.args);
     try {
-      if (fate === 'refused') throw new ApiError(403, {});
-      if (fate === 'late') throw new ApiError(504, {});
+      if (outcome === 'refused') throw new ApiError(403, {});
+      if (outcome === 'late') throw new ApiError(504, {});
       const answer = carryOut();
-      if (fate === 'lost') throw new ApiError(504, {});
+      if (outcome === 'lost') throw new ApiError(504, {});
       request.resolve(answer);
     } catch (error) {
       request.reject(error);
     }
     const { key, written } = request;
-    if (written && fate !== 'refused') this.parked.get(key).push([written, written.version]);
+    if (written && outcome !== 'refused') this.parked.get(key).push([written, written.version]);
     await setImmediate();
-    return fate === 'late' && written ? carryOut : undefined;
+    return outcome === 'late' && written ? carryOut : undefined;
   }
 }

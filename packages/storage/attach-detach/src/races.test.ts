@@ -300,3 +300,56 @@ it('makes a deleted attachment again on the node that had it, not on one that wa
   );
   await until('b', 'b');
 });
+
+it('lists and unlists a volume, also by force, on a node that changes before every write', async () => {
+  const { client, proxy, clock, volume, pod, removePod, report, setStatus, until } = await setUp();
+  const beat = (status, n) => [
+    { type: 'DiskPressure', status: 'False' },
+    { type: 'Ready', status, message: String(n) },
+  ];
+  let ready = 'True';
+  let isBusy = true;
+  const busy = (async () => {
+    let stall = proxy.inject(WRITE_NODE, { type: 'stall' });
+    for (let n = 0; await eventually(() => !isBusy || stall.hits > 0).then(() => isBusy); n++) {
+      await setStatus('a', { conditions: beat(ready, n) });
+      const release = stall;
+      stall = proxy.inject(WRITE_NODE, { type: 'stall' });
+      release();
+    }
+  })();
+  try {
+    await pod('db', 'a');
+    await until('a', 'a');
+    await removePod('db');
+    await until('', '');
+    await pod('db', 'a');
+    await until('a', 'a');
+    await report('a', volume);
+    await setStatus('a', { conditions: beat((ready = 'Unknown'), 'down') });
+    await removePod('db');
+    await eventually(async () => {
+      await clock.advance(60_000);
+      expect((await client.list(VolumeAttachments)).items).toEqual([]);
+    });
+  } finally {
+    isBusy = false;
+    await busy;
+  }
+  expect(proxy.matching(WRITE_NODE).filter(({ code }) => code === 409)).toHaveLength(4);
+});
+
+it('replaces a failed attachment that names a deleted PersistentVolume', async () => {
+  const { client, storage, namespace, pv, pod, removePod, ...stage } = await setUp();
+  storage.fail('attach', { volume: pv }, 'no such volume');
+  await pod('old', 'a');
+  await stage.untilSaid(/no such volume/);
+  await stage.stop();
+  await Promise.all([removePod('old'), client.delete(PersistentVolumes, { name: pv })]);
+  const source = { csi: { driver: DRIVER, volumeHandle: pv } };
+  const { metadata } = await storage.provision({ namespace, name: 'restored', source });
+  await pod('new', 'a', 'restored');
+  await stage.start();
+  await stage.until('a', 'a');
+  expect((await stage.attachments())[0].spec.source.persistentVolumeName).toBe(metadata.name);
+});

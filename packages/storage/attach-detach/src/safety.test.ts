@@ -2,7 +2,7 @@ import { expect, it } from '@jest/globals';
 import { ApiError } from '@kcm/core';
 import fc from 'fast-check';
 import { Kind, SteppedTerm, WAIT_MS } from './model.fixture.js';
-import { MANAGED_ANNOTATION } from './node-state.js';
+import { MANAGED_ANNOTATION } from './nodes/node-state.js';
 
 const RUNS = 300;
 const NODES = ['a', 'b', 'c'];
@@ -116,6 +116,11 @@ class Model {
     const stored = () => attachments.stored.get(name);
     // No protocol can stop a node from recovering between the last read and the delete.
     const isForced = this.seenHealthy.get(object.spec?.nodeName) === false;
+    const list = (entries) => {
+      if (!this.isCsi && this.isListed(name) && !entries)
+        this.takeAway(name, !this.isHealthy(name));
+      return this.setStatus(name, { volumesAttached: entries ?? undefined });
+    };
     return {
       get: () => {
         if (!NODES.includes(name)) return stored();
@@ -136,10 +141,18 @@ class Model {
         const version = this.node(name)?.metadata.resourceVersion;
         if (!version || (options.ifUnchanged && version !== object.metadata.resourceVersion))
           throw new ApiError(409, { reason: 'Conflict' });
-        const volumesAttached = changes.status.volumesAttached ?? undefined;
-        if (!this.isCsi && this.isListed(name) && !volumesAttached)
-          this.takeAway(name, !this.isHealthy(name));
-        return this.setStatus(name, { volumesAttached });
+        return list(changes.status.volumesAttached);
+      },
+      jsonPatch: () => {
+        const text = (value) => JSON.stringify(value?.length === 0 ? undefined : value);
+        const holds = ({ path, value }) => {
+          const keys = Array.isArray(path) ? path : path.split('/').slice(1);
+          return text(keys.reduce((part, key) => part?.[key], this.node(name))) === text(value);
+        };
+        const isSame = this.node(name)?.metadata.uid === object.metadata.uid;
+        if (!isSame || !changes.slice(0, -1).every(holds))
+          throw new ApiError(409, { reason: 'Conflict' });
+        return list(changes.at(-1).value);
       },
     }[verb];
   }
@@ -155,12 +168,12 @@ class Model {
   }
 
   /** One step of whatever can move, chosen by `choice`. Returns whether anything could. */
-  async step(choice, fate = 'answered') {
+  async step(choice, outcome = 'answered') {
     const { term } = this;
     const moves = [
       ...term.runnable.map((key) => () => term.run(key)),
       ...term.requests.map(
-        (_, i) => async () => this.late.push(...[(await term.serve(i, fate)) ?? []].flat()),
+        (_, i) => async () => this.late.push(...[(await term.serve(i, outcome)) ?? []].flat()),
       ),
       ...Object.values(this.kinds).flatMap((kind) =>
         kind.backlog.length > 0 ? [() => kind.deliver()] : [],
@@ -188,9 +201,9 @@ class Model {
   }
 
   /** Nor for as long as a hand-over takes. */
-  restart(fate) {
+  restart(outcome) {
     const { requests } = this.term;
-    for (const { verb, args } of fate === 'lost' ? requests : [])
+    for (const { verb, args } of outcome === 'lost' ? requests : [])
       this.late.push(this.prepare(verb, ...args));
     this.landLate();
     this.term = new SteppedTerm(this);
@@ -214,7 +227,7 @@ class Model {
 }
 
 const node = fc.constantFrom(...NODES);
-const fate = fc.constantFrom(
+const outcome = fc.constantFrom(
   'answered',
   'answered',
   'answered',
@@ -230,7 +243,7 @@ const move = (weight, method, ...args) => ({
 });
 const moves = fc.array(
   fc.oneof(
-    move(50, 'step', fc.nat(11), fate),
+    move(50, 'step', fc.nat(11), outcome),
     move(6, 'setPod', node, fc.constantFrom(true, false, false)),
     move(3, 'setPod', fc.constant('a'), fc.boolean()),
     move(12, 'kubelet', fc.constantFrom('a', ...NODES)),
@@ -261,7 +274,7 @@ it.each(Object.keys(DISKS))(
       }
       for (const name of NODES) model.setHealth(name, 'healthy');
       await model.settle();
-      // A doubt is renewed if its write lands at the last moment.
+      // A write stays uncertain for longer if it lands at the last moment.
       for (const durationMs of [60_000, 60_000]) {
         model.wait(durationMs);
         await model.settle();

@@ -4,7 +4,7 @@ import { VirtualClock } from '@kcm/core/testing';
 import { consistently, eventually, simulateStorage, startCluster } from '@kcm/envtest';
 import { Registry } from 'prom-client';
 import { attachDetachController } from './controller.js';
-import { MANAGED_ANNOTATION } from './node-state.js';
+import { MANAGED_ANNOTATION } from './nodes/node-state.js';
 
 export const DRIVER = 'csi.envtest.example';
 

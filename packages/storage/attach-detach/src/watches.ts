@@ -1,6 +1,7 @@
-import { byNode, indexed, keyOf, type CachesOf, type Index } from '@kcm/core';
-import { claimsOf, inlineVolumesOf, mayHaveDisks } from './pod-volumes.js';
-import { persistentVolumeOf } from './sources.js';
+import { byNode, indexed, type CachesOf, type Index } from '@kcm/core';
+import { csiVolumeName } from '@kcm/volume-sources';
+import { disksOf, mayHaveDisks } from './demand/pod-volumes.js';
+import { persistentVolumeOf } from './demand/sources.js';
 import {
   AttachmentView,
   ClaimView,
@@ -14,7 +15,6 @@ import {
   type PersistentVolume,
   type Pod,
 } from './views.js';
-import { csiVolumeName } from './volume.js';
 
 const NOWHERE: readonly string[] = [];
 
@@ -24,11 +24,9 @@ function ifItHasDisks(index: Index<Pod>): Index<Pod> {
 
 export const podsByNode = ifItHasDisks(byNode);
 
-export const podsByClaim = ifItHasDisks((pod) => claimsOf(pod).map(keyOf));
+export const podsByClaim = ifItHasDisks((pod) => [...disksOf(pod).claims.keys()]);
 
-export const podsByInlineVolume = ifItHasDisks((pod) =>
-  inlineVolumesOf(pod).map(({ name }) => name),
-);
+export const podsByInlineVolume = ifItHasDisks((pod) => [...disksOf(pod).inline.keys()]);
 
 export const persistentVolumesByVolume: Index<PersistentVolume> = (persistentVolume) => {
   const name = persistentVolumeOf(persistentVolume)?.name;

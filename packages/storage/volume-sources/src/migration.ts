@@ -1,6 +1,5 @@
 import { own, type Labels, type Model } from '@kcm/core';
-
-export const PORTWORX = { plugin: 'kubernetes.io/portworx-volume', driver: 'pxd.portworx.com' };
+import { MIGRATED } from './plugins.js';
 
 type PodSources = Model<'V1Volume'>;
 type PersistentSources = Model<'V1PersistentVolumeSpec'>;
@@ -40,19 +39,24 @@ export function migrate(sources: InTreeSources, origin: Origin): Migration | und
   if (sources.azureFile) return azureFile(sources.azureFile, origin);
   if (sources.cinder) {
     const { volumeID: volumeHandle, fsType, readOnly } = sources.cinder;
-    return labelled({ driver: 'cinder.csi.openstack.org', volumeHandle, fsType, readOnly });
+    return labelled({ driver: MIGRATED.cinder.driver, volumeHandle, fsType, readOnly });
   }
   if (sources.vsphereVolume) {
     const { volumePath: volumeHandle, fsType, storagePolicyName } = sources.vsphereVolume;
     const volumeAttributes = storagePolicyName
       ? { storagepolicyname: storagePolicyName }
       : undefined;
-    return labelled({ driver: 'csi.vsphere.vmware.com', volumeHandle, fsType, volumeAttributes });
+    return labelled({
+      driver: MIGRATED.vsphereVolume.driver,
+      volumeHandle,
+      fsType,
+      volumeAttributes,
+    });
   }
   if (!sources.portworxVolume) return undefined;
   const { volumeID: volumeHandle, fsType, readOnly } = sources.portworxVolume;
   return {
-    ...labelled({ driver: PORTWORX.driver, volumeHandle, fsType }),
+    ...labelled({ driver: MIGRATED.portworxVolume.driver, volumeHandle, fsType }),
     inlineMode: readOnly ? 'ReadOnlyMany' : undefined,
   };
 }
@@ -68,7 +72,13 @@ function elasticBlockStore(source: Model<'V1AWSElasticBlockStoreVolumeSource'>):
     : volumeID;
   if (!volumeHandle) return { problem: 'its volumeID is not of the form aws://zone/vol-id' };
   const volumeAttributes = { partition: String(partition) };
-  return labelled({ driver: 'ebs.csi.aws.com', volumeHandle, fsType, readOnly, volumeAttributes });
+  return labelled({
+    driver: MIGRATED.awsElasticBlockStore.driver,
+    volumeHandle,
+    fsType,
+    readOnly,
+    volumeAttributes,
+  });
 }
 
 function persistentDisk(
@@ -81,7 +91,7 @@ function persistentDisk(
   const location = locationOf(zones?.split('__') ?? ['UNSPECIFIED']);
   if (!location) return { problem: 'the zones in its label are not those of one region' };
   const csi = {
-    driver: 'pd.csi.storage.gke.io',
+    driver: MIGRATED.gcePersistentDisk.driver,
     volumeHandle: `projects/UNSPECIFIED/${location}/disks/${pdName}`,
     fsType,
     readOnly,
@@ -105,7 +115,7 @@ function azureDisk(source: Model<'V1AzureDiskVolumeSource'>): Migration {
     ...(fsType !== undefined && { fstype: fsType }),
   };
   return {
-    csi: { driver: 'disk.csi.azure.com', volumeHandle, fsType, readOnly, volumeAttributes },
+    csi: { driver: MIGRATED.azureDisk.driver, volumeHandle, fsType, readOnly, volumeAttributes },
     inlineLabel: volumeHandle,
   };
 }
@@ -115,12 +125,12 @@ function azureFile(source: Model<'V1AzureFilePersistentVolumeSource'>, origin: O
   // The apiserver sends null for none, and a cache that holds the whole object keeps it.
   const namespace = source.secretNamespace ?? origin.namespace;
   if (!namespace) return { problem: 'the namespace of its secret is not known' };
-  const account = /azure-storage-account-(.+)-secret/.exec(secretName)?.[1] ?? secretName;
+  const account = storageAccountIn(secretName);
   const group = own(origin.annotations, 'kubernetes.io/azure-file-resource-group') ?? '';
   const volumeHandle = [group, account, shareName, origin.name, namespace].join('#');
   return {
     csi: {
-      driver: 'file.csi.azure.com',
+      driver: MIGRATED.azureFile.driver,
       volumeHandle,
       readOnly,
       volumeAttributes: { sharename: shareName },
@@ -129,4 +139,14 @@ function azureFile(source: Model<'V1AzureFilePersistentVolumeSource'>, origin: O
     inlineMode: 'ReadWriteMany',
     inlineLabel: volumeHandle,
   };
+}
+
+/** What `azure-storage-account-(.+)-secret` captures, or else the whole name. As a RegExp it takes quadratic time. */
+function storageAccountIn(secretName: string): string {
+  const prefix = 'azure-storage-account-';
+  for (const line of secretName.split('\n')) {
+    const [start, end] = [line.indexOf(prefix), line.lastIndexOf('-secret')];
+    if (start >= 0 && end > start + prefix.length) return line.slice(start + prefix.length, end);
+  }
+  return secretName;
 }

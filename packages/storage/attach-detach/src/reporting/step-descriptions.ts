@@ -1,30 +1,33 @@
 import { formatDuration, keyOf } from '@kcm/core';
-import { MANAGED_ANNOTATION } from './node-state.js';
-import type { Step } from './plan.js';
-import { rivalsOf } from './pod-events.js';
-import type { Site, Survey } from './survey.js';
+import { MANAGED_ANNOTATION } from '../nodes/node-state.js';
+import type { Step } from '../placement/plan.js';
+import { otherHolders } from './pod-events.js';
+import type { VolumeOnNode, VolumeState } from '../placement/volume-state.js';
 
 /** Says in plain words where a volume stands on one node, and what it waits for. */
-export function narrate(survey: Survey, site: Site, step: Step): string {
-  const name = site.users[0]?.volume.label ?? site.object?.spec.source.persistentVolumeName;
-  return `Volume ${name ?? survey.volumeName} on node ${site.nodeName}: ${situation(survey, site, step)}.`;
+export function describeStep(found: VolumeState, placement: VolumeOnNode, step: Step): string {
+  const name =
+    placement.users[0]?.volume.label ?? placement.object?.spec.source.persistentVolumeName;
+  return `Volume ${name ?? found.volumeName} on node ${placement.nodeName}: ${situation(found, placement, step)}.`;
 }
 
-function situation(survey: Survey, site: Site, step: Step): string {
-  const attachment = `VolumeAttachment ${site.memo.attachmentName ?? ''}`;
-  const { attachError, detachError } = site.object?.status ?? {};
+function situation(found: VolumeState, placement: VolumeOnNode, step: Step): string {
+  const attachment = `VolumeAttachment ${placement.memo.attachmentName ?? ''}`;
+  const { attachError, detachError } = placement.object?.status ?? {};
   switch (step.status) {
     case 'absent':
-      return site.hasForeignAttachment
+      return placement.hasForeignAttachment
         ? 'it has a VolumeAttachment that this controller did not make and will not delete'
         : 'it is detached';
     case 'unmanaged':
       return `the node is left alone, since it lacks the annotation ${MANAGED_ANNOTATION}`;
     case 'kept':
-      return whyKept(site);
+      return whyKept(placement);
     case 'blocked':
-      return `it allows only one node, and ${holders(survey, site)}`;
+      return `it allows only one node, and ${holders(found, placement)}`;
     case 'attaching':
+      if (step.replace)
+        return `${attachment} names a deleted PersistentVolume, and is to be replaced`;
       if (step.create) return `${attachment} is to be created`;
       return attachError
         ? `the CSI attacher failed on ${attachment}: ${attachError.message ?? ''}`
@@ -36,7 +39,7 @@ function situation(survey: Survey, site: Site, step: Step): string {
     case 'in-doubt':
       return `a request about ${attachment} had no clear answer, or none that this leader saw, and may still take effect, so nothing moves until it does or has expired`;
     case 'in-use':
-      return `no pod there needs it, but it may still be mounted; ${outlook(site)}`;
+      return `no pod there needs it, but it may still be mounted; ${whenDetached(placement)}`;
     case 'unlisting':
       return "no pod there needs it, and it is being removed from the node's volumesAttached";
     case 'detaching':
@@ -47,12 +50,12 @@ function situation(survey: Survey, site: Site, step: Step): string {
   }
 }
 
-function holders(survey: Survey, site: Site): string {
-  const names = rivalsOf(survey, site).map(({ nodeName }) => nodeName);
+function holders(found: VolumeState, placement: VolumeOnNode): string {
+  const names = otherHolders(found, placement).map(({ nodeName }) => nodeName);
   return names.length > 0 ? `node ${names.join(', ')} has it` : 'another node goes first';
 }
 
-function whyKept({ keptFor, node, users }: Site): string {
+function whyKept({ keptFor, node, users }: VolumeOnNode): string {
   if (keptFor)
     return `it stays, since pod ${keyOf(keptFor.metadata)} has a claim or source that cannot be followed and may be for this volume`;
   if (node.presence === 'deleted')
@@ -63,7 +66,7 @@ function whyKept({ keptFor, node, users }: Site): string {
   );
 }
 
-function outlook({ node, overdueInMs }: Site): string {
+function whenDetached({ node, overdueInMs }: VolumeOnNode): string {
   if (node.health === 'healthy')
     return 'the node is healthy, so it stays until kubelet takes it out of volumesInUse';
   const condition = `the node is ${node.presence === 'deleted' ? 'deleted' : 'not ready'}`;

@@ -1,32 +1,32 @@
 import { isTerminating, type Clock } from '@kcm/core';
 import type { Memo, Memory } from './memory.js';
-import { stateOf, UNSEEN_NODE, type NodeState } from './node-state.js';
-import type { NodeWriter } from './node-writer.js';
-import type { Settings } from './options.js';
-import type { Placement, Rules } from './plan.js';
-import { sourceOf, type Strays } from './strays.js';
-import { hasMigratedPortworx, possibleUser, usersOf, type User } from './users.js';
-import type { Attachment, Node, Pod } from './views.js';
-import { attachmentName, csiIdentityOf, isDirect } from './volume.js';
+import { stateOf, UNSEEN_NODE, type NodeState } from '../nodes/node-state.js';
+import type { NodeWriter } from '../nodes/node-writer.js';
+import type { Settings } from '../options.js';
+import { occupies, type Placement, type Rules } from './plan.js';
+import { sourceOf, type UnknownAttachments } from './unknown-attachments.js';
+import { hasMigratedPortworx, possibleUser, usersOf, type User } from '../demand/users.js';
+import type { Attachment, Node, Pod } from '../views.js';
+import { attachmentName, csiIdentityOf, isDirect } from '../demand/volume.js';
 import {
   attachmentsBySource,
   nodesByListedVolume,
   persistentVolumesByVolume,
   type Caches,
-} from './watches.js';
+} from '../watches.js';
 
 /** Everything that is known during one term. */
-export interface World {
+export interface TermState {
   readonly caches: Caches;
   readonly options: Settings;
   readonly clock: Clock;
   readonly memory: Memory;
-  readonly strays: Strays;
+  readonly unknownAttachments: UnknownAttachments;
   readonly writer: NodeWriter;
 }
 
 /** A placement, and the objects that it was derived from. */
-export interface Site extends Placement {
+export interface VolumeOnNode extends Placement {
   readonly memo: Memo;
   readonly users: readonly User[];
   /** The pod for whose sake it is kept, though its claim cannot be followed. */
@@ -36,9 +36,11 @@ export interface Site extends Placement {
   readonly overdueInMs: number;
 }
 
-export interface Survey {
+export interface VolumeState {
   readonly volumeName: string;
-  readonly sites: readonly Site[];
+  readonly placements: readonly VolumeOnNode[];
+  /** Those of them that have the volume, or may have. */
+  readonly occupants: readonly VolumeOnNode[];
   readonly rules: Rules;
 }
 
@@ -48,7 +50,7 @@ export interface LiveNode {
   readonly node: Node | undefined;
 }
 
-interface Findings {
+interface Evidence {
   readonly memo: Memo;
   readonly users: User[];
   /** Attachments whose source is this volume, whatever their names. */
@@ -56,33 +58,36 @@ interface Findings {
 }
 
 /** Finds every node that wants a volume or may have it. It only reads indexes, and never waits. */
-export function survey(volumeName: string, world: World, live?: LiveNode): Survey {
-  const { caches, options } = world;
-  const findings = [...gather(volumeName, world).values()];
+export function volumeStateOf(volumeName: string, state: TermState, live?: LiveNode): VolumeState {
+  const { caches, options } = state;
+  const evidence = [...gather(volumeName, state).values()];
   // PersistentVolumes can disagree about one disk. Of those in play, the strictest counts.
-  const isShared = findings.every(
+  const isShared = evidence.every(
     ({ users, attachments }) =>
       users.every(({ volume }) => volume.isShared) &&
       attachments.every((attachment) => sourceOf(attachment, caches)?.isShared),
   );
-  return {
-    volumeName,
-    sites: findings.map((found) => siteOf(volumeName, found, world, live)),
-    rules: { isDirect: isDirect(volumeName), isShared, verifies: !options.disableReconcileSync },
-  };
+  const placements = evidence.map((found) => placementOf(volumeName, found, state, live));
+  const verifies = !options.disableReconcileSync;
+  const rules = { isDirect: isDirect(volumeName), isShared, verifies };
+  const occupants = placements.filter((placement) => occupies(placement, rules));
+  return { volumeName, placements, occupants, rules };
 }
 
-function gather(volumeName: string, { caches, memory, strays }: World): Map<string, Findings> {
-  const findings = new Map<string, Findings>();
-  const on = (nodeName: string, memo: Memo = { nodeName }): Findings => {
-    const found = findings.get(nodeName) ?? { memo, users: [], attachments: [] };
-    findings.set(nodeName, found);
+function gather(
+  volumeName: string,
+  { caches, memory, unknownAttachments }: TermState,
+): Map<string, Evidence> {
+  const evidence = new Map<string, Evidence>();
+  const on = (nodeName: string, memo: Memo = { nodeName }): Evidence => {
+    const found = evidence.get(nodeName) ?? { memo, users: [], attachments: [] };
+    evidence.set(nodeName, found);
     return found;
   };
   for (const memo of memory.get(volumeName) ?? []) on(memo.nodeName, memo);
   for (const user of usersOf(volumeName, caches)) on(user.nodeName).users.push(user);
   for (const { metadata } of caches.nodes.by(nodesByListedVolume, volumeName)) on(metadata.name);
-  if (!csiIdentityOf(volumeName)) return findings;
+  if (!csiIdentityOf(volumeName)) return evidence;
   const sources = caches.persistentVolumes
     .by(persistentVolumesByVolume, volumeName)
     .map(({ metadata }) => metadata.name);
@@ -90,20 +95,25 @@ function gather(volumeName: string, { caches, memory, strays }: World): Map<stri
     for (const attachment of caches.attachments.by(attachmentsBySource, source))
       on(attachment.spec.nodeName).attachments.push(attachment);
   }
-  const mayAttach = [...findings.values()].some(
+  const mayAttach = [...evidence.values()].some(
     ({ users, attachments }) => users.length > 0 && attachments.length === 0,
   );
-  if (mayAttach) for (const { spec } of strays.search(volumeName)) on(spec.nodeName);
-  return findings;
+  if (mayAttach) for (const { spec } of unknownAttachments.search(volumeName)) on(spec.nodeName);
+  return evidence;
 }
 
-function siteOf(volumeName: string, found: Findings, world: World, live?: LiveNode): Site {
-  const { caches, options, clock } = world;
+function placementOf(
+  volumeName: string,
+  found: Evidence,
+  state: TermState,
+  live?: LiveNode,
+): VolumeOnNode {
+  const { caches, options, clock } = state;
   const { memo, users, attachments } = found;
-  const { nodeName, createDoubt, deleteDoubt } = memo;
+  const { nodeName, uncertainCreate, uncertainDelete } = memo;
   const nowMs = clock.monotonic();
-  const node = nodeStateOf(volumeName, memo, world, live);
-  const object = attachmentOf(volumeName, memo, world);
+  const node = nodeStateOf(volumeName, memo, state, live);
+  const object = attachmentOf(volumeName, memo, state);
   const attachment = object && phaseOf(object);
   const isThere = object !== undefined || node.isListed || memo.isHolder;
   const keptFor =
@@ -118,10 +128,11 @@ function siteOf(volumeName: string, found: Findings, world: World, live?: LiveNo
     demand: isWanted ? 'wanted' : users.length > 0 || keptFor ? 'kept' : 'none',
     hasRunningPod: users.some(({ pod }) => pod.status?.phase === 'Running'),
     attachment,
+    isObsolete: attachment === 'pending' && !!object && hasFailedForGood(object, caches),
     hasForeignAttachment: attachments.some((other) => other !== object),
     isHolder: memo.isHolder ?? false,
-    mayYetAppear: !!createDoubt && (!object || !!createDoubt.isRetried),
-    mayYetVanish: !!deleteDoubt && deleteDoubt.uid === object?.metadata.uid,
+    mayYetAppear: !!uncertainCreate && (!object || !!uncertainCreate.isRetried),
+    mayYetVanish: !!uncertainDelete && uncertainDelete.uid === object?.metadata.uid,
     isOverdue: overdueInMs <= 0,
     overdueInMs,
     memo,
@@ -131,18 +142,18 @@ function siteOf(volumeName: string, found: Findings, world: World, live?: LiveNo
   };
 }
 
-function nodeStateOf(volumeName: string, memo: Memo, world: World, live?: LiveNode): NodeState {
+function nodeStateOf(volumeName: string, memo: Memo, state: TermState, live?: LiveNode): NodeState {
   const { nodeName: name, lastReport = UNSEEN_NODE } = memo;
-  const node = live?.name === name ? live.node : world.caches.nodes.get({ name });
-  const state = node ? stateOf(node, volumeName) : lastReport;
-  return world.writer.mayBeListing(name, volumeName) ? { ...state, isListed: true } : state;
+  const node = live?.name === name ? live.node : state.caches.nodes.get({ name });
+  const report = node ? stateOf(node, volumeName) : lastReport;
+  return state.writer.mayBeListing(name, volumeName) ? { ...report, isListed: true } : report;
 }
 
-function attachmentOf(volumeName: string, memo: Memo, world: World): Attachment | undefined {
+function attachmentOf(volumeName: string, memo: Memo, state: TermState): Attachment | undefined {
   const csi = csiIdentityOf(volumeName);
   if (!csi) return undefined;
   const name = (memo.attachmentName ??= attachmentName(csi, memo.nodeName));
-  const attachment = world.caches.attachments.get({ name });
+  const attachment = state.caches.attachments.get({ name });
   // The hashed parts are joined with nothing between them, so another volume can have the same name.
   const isOurs =
     attachment?.spec.nodeName === memo.nodeName && attachment.spec.attacher === csi.driver;
@@ -152,6 +163,11 @@ function attachmentOf(volumeName: string, memo: Memo, world: World): Attachment 
 function phaseOf(attachment: Attachment): Placement['attachment'] {
   if (isTerminating(attachment)) return 'terminating';
   return attachment.status?.attached ? 'attached' : 'pending';
+}
+
+function hasFailedForGood({ spec, status }: Attachment, { persistentVolumes }: Caches): boolean {
+  const name = spec.source.persistentVolumeName;
+  return !!status?.attachError && !!name && !persistentVolumes.get({ name });
 }
 
 /** Whether we can attach the volume for this pod, given a node that we manage. */

@@ -1,9 +1,9 @@
 import type { Explanation, ObjectName, Queue, View } from '@kcm/core';
-import { narrate } from './narration.js';
-import { plan } from './plan.js';
-import { follow, hasTerminated, resolve } from './pod-volumes.js';
-import { survey, type World } from './survey.js';
-import { skipsAttaching } from './users.js';
+import { describeStep } from './step-descriptions.js';
+import { plan } from '../placement/plan.js';
+import { follow, hasTerminated, resolve } from '../demand/pod-volumes.js';
+import { volumeStateOf, type TermState } from '../placement/volume-state.js';
+import { skipsAttaching } from '../demand/users.js';
 import {
   AttachmentView,
   ClaimView,
@@ -12,8 +12,8 @@ import {
   type Attachment,
   type PersistentVolume,
   type Pod,
-} from './views.js';
-import { persistentVolumesByVolume } from './watches.js';
+} from '../views.js';
+import { persistentVolumesByVolume } from '../watches.js';
 
 /** What there is to say about an object: the volumes behind it, and what keeps it from having more. */
 interface Subject {
@@ -27,13 +27,13 @@ interface Subject {
 export function explain(
   resource: View,
   at: ObjectName,
-  world: World,
+  state: TermState,
   queues: { readonly volumes: Queue; readonly nodes: Queue },
 ): Explanation[] {
-  const { volumeNames = [], nodeName, remarks = [] } = subjectOf(resource, at, world) ?? {};
+  const { volumeNames = [], nodeName, remarks = [] } = subjectOf(resource, at, state) ?? {};
   const explanations = [...new Set(volumeNames)].map((name) => ({
     ...queues.volumes.explain(name),
-    notes: notesOn(name, nodeName, world, queues.nodes),
+    notes: notesOn(name, nodeName, state, queues.nodes),
   }));
   if (remarks.length === 0) return explanations;
   return [...explanations, { ...queues.volumes.explain(''), notes: remarks }];
@@ -42,35 +42,37 @@ export function explain(
 function notesOn(
   volumeName: string,
   only: string | undefined,
-  world: World,
+  state: TermState,
   nodes: Queue,
 ): string[] {
-  const found = survey(volumeName, world);
-  const notes = [...plan(found.sites, found.rules)]
+  const found = volumeStateOf(volumeName, state);
+  const notes = [...plan(found.placements, found.rules)]
     .filter(([{ nodeName }]) => !found.rules.isShared || (only ?? nodeName) === nodeName)
-    .flatMap(([site, step]) => {
-      const { error } = world.writer.hasWork(site.nodeName) ? nodes.explain(site.nodeName) : {};
+    .flatMap(([placement, step]) => {
+      const { error } = state.writer.hasWork(placement.nodeName)
+        ? nodes.explain(placement.nodeName)
+        : {};
       const failure = error
-        ? [`The status of node ${site.nodeName} cannot be written: ${error}`]
+        ? [`The status of node ${placement.nodeName} cannot be written: ${error}`]
         : [];
-      return [narrate(found, site, step), ...failure];
+      return [describeStep(found, placement, step), ...failure];
     });
-  if (skipsAttaching(volumeName, world.caches))
+  if (skipsAttaching(volumeName, state.caches))
     return [`Volume ${volumeName} needs no attaching: its CSIDriver says so.`, ...notes];
   return notes.length > 0
     ? notes
     : [`No scheduled pod needs volume ${volumeName}, and no node has it.`];
 }
 
-function subjectOf({ id }: View, at: ObjectName, world: World): Subject | undefined {
-  const { pods, claims, persistentVolumes, attachments } = world.caches;
+function subjectOf({ id }: View, at: ObjectName, state: TermState): Subject | undefined {
+  const { pods, claims, persistentVolumes, attachments } = state.caches;
   switch (id) {
     case PodView.id: {
       const pod = pods.get(at);
-      return pod && podSubject(pod, world);
+      return pod && podSubject(pod, state);
     }
     case ClaimView.id: {
-      const bound = claims.get(at) && follow(at, undefined, world.caches);
+      const bound = claims.get(at) && follow(at, undefined, state.caches);
       if (typeof bound === 'string') return { remarks: [`The claim ${at.name} ${bound}.`] };
       return bound && persistentVolumeSubject(bound);
     }
@@ -80,17 +82,17 @@ function subjectOf({ id }: View, at: ObjectName, world: World): Subject | undefi
     }
     case AttachmentView.id: {
       const attachment = attachments.get(at);
-      return attachment && attachmentSubject(attachment, world);
+      return attachment && attachmentSubject(attachment, state);
     }
     default:
       return undefined;
   }
 }
 
-function podSubject(pod: Pod, { caches }: World): Subject {
-  const { volumes, looseEnds } = resolve(pod, caches);
+function podSubject(pod: Pod, { caches }: TermState): Subject {
+  const { volumes, unresolved } = resolve(pod, caches);
   const nodeName = pod.spec?.nodeName;
-  const remarks = looseEnds.map(({ claim, reason }) => `The claim ${claim.name} ${reason}.`);
+  const remarks = unresolved.map(({ claim, reason }) => `The claim ${claim.name} ${reason}.`);
   if (volumes.length > 0 && !nodeName)
     remarks.push('Nothing is attached for the pod until it is scheduled.');
   if (volumes.length > 0 && hasTerminated(pod))
@@ -104,8 +106,8 @@ function persistentVolumeSubject(persistentVolume: PersistentVolume): Subject {
   return volumeNames.length > 0 ? { volumeNames } : { remarks: [remark] };
 }
 
-function attachmentSubject(attachment: Attachment, { strays }: World): Subject {
-  const volumeNames = strays.volumesOf(attachment);
+function attachmentSubject(attachment: Attachment, { unknownAttachments }: TermState): Subject {
+  const volumeNames = unknownAttachments.volumesOf(attachment);
   const remark = 'Its PersistentVolume is gone and no node lists its volume, so it is left alone.';
   return volumeNames.length > 0
     ? { volumeNames, nodeName: attachment.spec.nodeName }

@@ -1,8 +1,8 @@
 import type { Term } from '@kcm/core';
-import type { Ground } from './node-state.js';
-import { mayHaveDisks, resolve } from './pod-volumes.js';
-import type { World } from './survey.js';
-import { pluginOf } from './volume.js';
+import type { DetachReason } from '../nodes/node-state.js';
+import { mayHaveDisks, resolve } from '../demand/pod-volumes.js';
+import type { TermState } from '../placement/volume-state.js';
+import { pluginOf } from '../demand/volume.js';
 
 const TOTAL = {
   name: 'attachdetach_controller_total_volumes',
@@ -26,8 +26,8 @@ const FORCED = {
 /** Serves the gauges, which are counted only at a scrape. Returns the counter of forced detaches. */
 export function serveMetrics(
   { metrics, signal }: Pick<Term, 'metrics' | 'signal'>,
-  { memory, caches }: World,
-): (ground: Ground) => void {
+  { memory, caches }: TermState,
+): (reason: DetachReason) => void {
   metrics.sampled(TOTAL, signal, (gauge) => {
     for (const [volumeName, memos] of memory) {
       const plugin = pluginOf(volumeName);

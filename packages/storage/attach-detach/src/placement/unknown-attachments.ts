@@ -1,7 +1,8 @@
-import { allowsSharing, persistentVolumeOf } from './sources.js';
-import type { Attachment } from './views.js';
-import { attachmentName, csiIdentityOf, csiVolumeName, type Volume } from './volume.js';
-import type { Caches } from './watches.js';
+import { csiVolumeName } from '@kcm/volume-sources';
+import { allowsSharing, persistentVolumeOf } from '../demand/sources.js';
+import type { Attachment } from '../views.js';
+import { attachmentName, csiIdentityOf, type Volume } from '../demand/volume.js';
+import type { Caches } from '../watches.js';
 
 type Sources = Pick<Caches, 'attachments' | 'persistentVolumes'>;
 
@@ -28,18 +29,22 @@ export function isNamedFor(
  * Attachments whose PersistentVolume is gone, or now describes another disk. The disk is attached
  * all the same, and only the hash in the attachment's name says which it is.
  */
-export class Strays {
+export class UnknownAttachments {
   /** The volume of each, once it has been recognized. */
   readonly #volumes = new Map<string, string | undefined>();
 
   constructor(private readonly caches: Sources) {}
 
-  /** Call it when an attachment or its PersistentVolume changes. */
-  review(name: string): void {
+  /** Call it when an attachment or its PersistentVolume changes. Returns the volumes concerned. */
+  review(changed: Attachment): string[] {
+    const { name } = changed.metadata;
+    const concerned = this.volumesOf(changed);
     const attachment = this.caches.attachments.get({ name });
-    const isStray = attachment && !isNamedFor(attachment, sourceOf(attachment, this.caches)?.name);
-    if (isStray) this.#volumes.set(name, this.#volumes.get(name));
+    const isUnknown =
+      attachment && !isNamedFor(attachment, sourceOf(attachment, this.caches)?.name);
+    if (isUnknown) this.#volumes.set(name, this.#volumes.get(name));
     else this.#volumes.delete(name);
+    return concerned;
   }
 
   /** The volumes that an attachment concerns: by its source, and by its name if that differs. */

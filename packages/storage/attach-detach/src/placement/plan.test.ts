@@ -1,6 +1,6 @@
 import { expect, it } from '@jest/globals';
-import { withRequests } from './entries.js';
-import { MANAGED_ANNOTATION } from './node-state.js';
+import { withRequests } from '../nodes/entries.js';
+import { MANAGED_ANNOTATION } from '../nodes/node-state.js';
 import { plan } from './plan.js';
 
 function on(nodeName, { demand = 'none', attachment, ...facts }) {

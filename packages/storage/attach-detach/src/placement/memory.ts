@@ -1,9 +1,9 @@
-import type { Doubts } from './doubts.js';
-import type { NodeState } from './node-state.js';
+import type { UncertainWrites } from './uncertain-writes.js';
+import type { NodeState } from '../nodes/node-state.js';
 import type { Status } from './plan.js';
 
 /** What the API cannot tell us about a volume on a node. Times are monotonic. It lasts for a term. */
-export interface Memo extends Doubts {
+export interface Memo extends UncertainWrites {
   readonly nodeName: string;
   /** Kept because it is a hash. */
   attachmentName?: string;
@@ -16,7 +16,7 @@ export interface Memo extends Doubts {
   /** What the node last reported, once it is deleted. */
   lastReport?: NodeState;
   /** The events last recorded, so that they are not repeated at every look. */
-  told?: { readonly text: string; readonly atMs: number };
+  lastEvents?: { readonly text: string; readonly atMs: number };
 }
 
 /** The memos of each volume, one for every node that wants or has it. */

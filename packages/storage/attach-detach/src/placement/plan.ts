@@ -1,5 +1,5 @@
-import type { Request } from './entries.js';
-import { groundFor, type Ground, type NodeState } from './node-state.js';
+import type { Request } from '../nodes/entries.js';
+import { detachReason, type DetachReason, type NodeState } from '../nodes/node-state.js';
 
 /** One volume on one node. */
 export interface Placement {
@@ -10,6 +10,8 @@ export interface Placement {
   readonly hasRunningPod: boolean;
   /** `pending` includes failed. */
   readonly attachment?: 'pending' | 'attached' | 'terminating';
+  /** Whether the attachment has failed and never can succeed, since its PersistentVolume is gone. */
+  readonly isObsolete?: boolean;
   /** Whether someone else has attached it here, under a name that is not kubelet's. */
   readonly hasForeignAttachment: boolean;
   /** Whether the node had the volume at the last look, and we have not taken it away since. */
@@ -47,8 +49,10 @@ export interface Step {
   /** Absent to leave the node's entry as it is. */
   readonly entry?: Request;
   readonly create?: true;
+  /** Delete the obsolete attachment, whose name a new one needs. */
+  readonly replace?: true;
   /** Read the node live, and detach if this is still the step. */
-  readonly detach?: Ground;
+  readonly detach?: DetachReason;
   /** The next value of `isHolder`. */
   readonly holds: boolean;
 }
@@ -120,6 +124,8 @@ function provide(placement: Placement, rules: Rules, room: Room, standing: Stand
     return { status: node.isListed ? 'attached' : 'listing', ...standing };
   if (attachment === 'terminating') return { status: 'detaching', ...standing };
   if (mayYetVanish) return { status: 'in-doubt', ...standing };
+  if (placement.isObsolete && !node.isListed && !placement.hasRunningPod)
+    return { status: 'attaching', replace: true, ...standing };
   if (attachment === 'pending') return { status: 'attaching', ...standing };
   if (attachment || !room.toAttach) return { status: 'blocked', entry: 'unlist', holds: false };
   return rules.isDirect
@@ -135,10 +141,10 @@ function withdraw(placement: Placement, rules: Rules, standing: Standing): Step 
     if (mayYetAppear) return { status: 'in-doubt', ...standing };
     return { status: standing.holds ? 'in-use' : 'absent', ...standing };
   }
-  const ground = groundFor(node, isOverdue);
-  if (!ground) return { status: 'in-use', ...standing };
+  const reason = detachReason(node, isOverdue);
+  if (!reason) return { status: 'in-use', ...standing };
   const release = isOverdue ? 'release-overdue' : 'release';
   return node.isListed
     ? { status: 'unlisting', entry: release, holds: true }
-    : { status: 'detaching', entry: 'unlist', detach: ground, holds: true };
+    : { status: 'detaching', entry: 'unlist', detach: reason, holds: true };
 }

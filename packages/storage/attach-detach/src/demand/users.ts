@@ -1,7 +1,8 @@
 import { own } from '@kcm/core';
-import { PORTWORX } from './migration.js';
-import { claimKeyOf, hasTerminated, mayLeadTo, resolve } from './pod-volumes.js';
-import type { CsiNode, Driver, Pod } from './views.js';
+import { claimKeyOf, MIGRATED } from '@kcm/volume-sources';
+import { disksOf, follow, hasTerminated, mayLeadTo } from './pod-volumes.js';
+import { persistentVolumeOf } from './sources.js';
+import type { CsiNode, Driver, Pod } from '../views.js';
 import { csiIdentityOf, type Volume } from './volume.js';
 import {
   persistentVolumesByVolume,
@@ -9,7 +10,7 @@ import {
   podsByInlineVolume,
   podsByNode,
   type Caches,
-} from './watches.js';
+} from '../watches.js';
 
 /** A pod that needs a volume, and the volume as that pod describes it. */
 export interface User {
@@ -35,23 +36,30 @@ export function hasMigratedPortworx(csiNode: CsiNode | undefined): boolean {
     csiNode?.metadata.annotations,
     'storage.alpha.kubernetes.io/migrated-plugins',
   );
-  return plugins?.split(',').includes(PORTWORX.plugin) ?? false;
+  return plugins?.split(',').includes(MIGRATED.portworxVolume.plugin) ?? false;
 }
 
 /** The scheduled pods that need a volume attached. */
 export function usersOf(volumeName: string, caches: Caches): User[] {
   if (skipsAttaching(volumeName, caches)) return [];
   const { pods, persistentVolumes } = caches;
-  const claimants = persistentVolumes
-    .by(persistentVolumesByVolume, volumeName)
-    .flatMap((persistentVolume) => pods.by(podsByClaim, claimKeyOf(persistentVolume) ?? ''));
-  return [...new Set([...claimants, ...pods.by(podsByInlineVolume, volumeName)])].flatMap((pod) => {
+  const users: User[] = [];
+  const add = (pod: Pod, volume: Volume | undefined): void => {
     const nodeName = pod.spec?.nodeName;
-    if (!nodeName || hasTerminated(pod)) return [];
-    return resolve(pod, caches)
-      .volumes.filter(({ name }) => name === volumeName)
-      .map((volume) => ({ pod, nodeName, volume }));
-  });
+    if (volume && nodeName && !hasTerminated(pod)) users.push({ pod, nodeName, volume });
+  };
+  for (const pod of pods.by(podsByInlineVolume, volumeName))
+    add(pod, disksOf(pod).inline.get(volumeName));
+  for (const persistentVolume of persistentVolumes.by(persistentVolumesByVolume, volumeName)) {
+    const key = claimKeyOf(persistentVolume) ?? '';
+    for (const pod of pods.by(podsByClaim, key)) {
+      const claim = disksOf(pod).claims.get(key);
+      const bound = claim && follow(claim, claim.isEphemeral ? pod : undefined, caches);
+      if (typeof bound === 'object' && bound.metadata.uid === persistentVolume.metadata.uid)
+        add(pod, persistentVolumeOf(bound));
+    }
+  }
+  return users;
 }
 
 /** A pod on the node that may need the volume, through a claim or a source that cannot be followed. */
@@ -63,8 +71,12 @@ export function possibleUser(
   const known = caches.persistentVolumes.by(persistentVolumesByVolume, volumeName);
   return caches.pods.by(podsByNode, nodeName).find((pod) => {
     if (hasTerminated(pod)) return false;
-    const { volumes, looseEnds } = resolve(pod, caches);
-    if (known.length === 0 && volumes.some(({ isUnnamed }) => isUnnamed)) return true;
-    return looseEnds.some(({ claim }) => mayLeadTo(claim, known, caches));
+    const { claims, hasUnnamed } = disksOf(pod);
+    if (known.length === 0 && hasUnnamed) return true;
+    return [...claims.values()].some((claim) => {
+      const bound = follow(claim, claim.isEphemeral ? pod : undefined, caches);
+      if (typeof bound === 'string') return mayLeadTo(claim, known, caches);
+      return known.length === 0 && persistentVolumeOf(bound)?.isUnnamed;
+    });
   });
 }

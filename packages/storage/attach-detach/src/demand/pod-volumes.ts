@@ -1,13 +1,8 @@
-import {
-  controllerOf,
-  isFinished,
-  isTerminating,
-  keyOf,
-  type Lookup,
-  type ObjectName,
-} from '@kcm/core';
+import { isFinished, isTerminating, keyOf, type Lookup, type ObjectName } from '@kcm/core';
+import { claimKeyOf, claimsOf, isMadeFor } from '@kcm/volume-sources';
+import { perObject } from '../per-object.js';
 import { inlineVolumeOf, persistentVolumeOf } from './sources.js';
-import type { Claim, PersistentVolume, Pod } from './views.js';
+import type { Claim, PersistentVolume, Pod } from '../views.js';
 import type { Volume } from './volume.js';
 
 export interface Bindings {
@@ -16,7 +11,7 @@ export interface Bindings {
 }
 
 /** A claim that cannot be followed to its disk. */
-export interface LooseEnd {
+export interface UnresolvedClaim {
   readonly claim: ObjectName;
   /** Completes "The claim …". */
   readonly reason: string;
@@ -37,38 +32,34 @@ export function mayHaveDisks({ spec }: Pod): boolean {
   return spec?.volumes?.some(({ name }) => name) ?? false;
 }
 
-/** The claims that a pod names, and those that are made for its ephemeral volumes. */
-export function claimsOf({ metadata, spec }: Pod): (ObjectName & { isEphemeral: boolean })[] {
-  const { namespace } = metadata;
-  return (spec?.volumes ?? []).flatMap(({ name: suffix, ephemeral, persistentVolumeClaim }) => {
-    const name = ephemeral ? `${metadata.name}-${suffix}` : persistentVolumeClaim?.claimName;
-    return name ? [{ namespace, name, isEphemeral: ephemeral !== undefined }] : [];
-  });
-}
-
-export function inlineVolumesOf({ metadata, spec }: Pod): Volume[] {
-  return (spec?.volumes ?? []).flatMap((sources) => inlineVolumeOf(metadata, sources) ?? []);
-}
-
-/** The key of the claim that a PersistentVolume is reserved for. */
-export function claimKeyOf({ spec }: PersistentVolume): string | undefined {
-  const { namespace, name } = spec?.claimRef ?? {};
-  return name ? keyOf({ namespace, name }) : undefined;
-}
+/** What a pod says about its disks, by volume name and by the key of a claim. */
+export const disksOf = perObject((pod: Pod) => {
+  const inline = (pod.spec?.volumes ?? []).flatMap(
+    (one) => inlineVolumeOf(pod.metadata, one) ?? [],
+  );
+  // A claim that is named outright counts whoever owns it, so it comes last and wins.
+  const claims = claimsOf(pod).sort((a, b) => Number(b.isEphemeral) - Number(a.isEphemeral));
+  return {
+    inline: new Map(inline.reverse().map((volume) => [volume.name, volume])),
+    claims: new Map(claims.map((claim) => [keyOf(claim), claim])),
+    hasUnnamed: inline.some(({ isUnnamed }) => isUnnamed),
+  };
+});
 
 /** The disks of a pod, and the claims behind which there may be more. */
 export function resolve(
   pod: Pod,
   bindings: Bindings,
-): { volumes: Volume[]; looseEnds: LooseEnd[] } {
-  const volumes = inlineVolumesOf(pod);
-  const looseEnds: LooseEnd[] = [];
-  for (const claim of claimsOf(pod)) {
+): { volumes: Volume[]; unresolved: UnresolvedClaim[] } {
+  const { inline, claims } = disksOf(pod);
+  const volumes = [...inline.values()];
+  const unresolved: UnresolvedClaim[] = [];
+  for (const claim of claims.values()) {
     const bound = follow(claim, claim.isEphemeral ? pod : undefined, bindings);
-    if (typeof bound === 'string') looseEnds.push({ claim, reason: bound });
+    if (typeof bound === 'string') unresolved.push({ claim, reason: bound });
     else volumes.push(...[persistentVolumeOf(bound) ?? []].flat());
   }
-  return { volumes, looseEnds };
+  return { volumes, unresolved };
 }
 
 /** The PersistentVolume that a claim is bound to, or the reason why there is none. */
@@ -79,7 +70,7 @@ export function follow(
 ): PersistentVolume | string {
   const claim = claims.get(at);
   if (!claim) return 'does not exist';
-  if (owner && controllerOf(claim)?.uid !== owner.metadata.uid) return 'was not made for this pod';
+  if (owner && !isMadeFor(claim, owner)) return 'was not made for this pod';
   const name = claim.spec?.volumeName;
   if (!name || claim.status?.phase !== 'Bound') return 'is not bound';
   const bound = persistentVolumes.get({ name });

@@ -1,8 +1,9 @@
 import { isReady, own } from '@kcm/core';
-import type { Node } from './views.js';
+import { perObject } from '../per-object.js';
+import type { Node } from '../views.js';
 
 export const MANAGED_ANNOTATION = 'volumes.kubernetes.io/controller-managed-attach-detach';
-const OUT_OF_SERVICE_TAINT = 'node.kubernetes.io/out-of-service';
+export const OUT_OF_SERVICE_TAINT = 'node.kubernetes.io/out-of-service';
 
 export type Health = 'healthy' | 'not-ready' | 'out-of-service';
 
@@ -25,7 +26,7 @@ export const UNSEEN_NODE: NodeState = {
 };
 
 /** Why a volume may be taken from a node. The last two are forced. */
-export type Ground = 'unmounted' | 'out-of-service' | 'timeout';
+export type DetachReason = 'unmounted' | 'out-of-service' | 'timeout';
 
 export function isManaged({ metadata }: Node): boolean {
   return own(metadata.annotations, MANAGED_ANNOTATION) !== undefined;
@@ -36,14 +37,16 @@ export function healthOf(node: Node): Health {
   return isReady(node) ? 'healthy' : 'not-ready';
 }
 
+const reportOf = perObject((node: Node) => ({
+  presence: isManaged(node) ? ('managed' as const) : ('unmanaged' as const),
+  health: healthOf(node),
+  inUse: new Set(node.status?.volumesInUse),
+  listed: new Set(node.status?.volumesAttached?.map(({ name }) => name)),
+}));
+
 export function stateOf(node: Node, volumeName: string): NodeState {
-  const { volumesInUse = [], volumesAttached = [] } = node.status ?? {};
-  return {
-    presence: isManaged(node) ? 'managed' : 'unmanaged',
-    health: healthOf(node),
-    isInUse: volumesInUse.includes(volumeName),
-    isListed: volumesAttached.some(({ name }) => name === volumeName),
-  };
+  const { presence, health, inUse, listed } = reportOf(node);
+  return { presence, health, isInUse: inUse.has(volumeName), isListed: listed.has(volumeName) };
 }
 
 /** What remains of a node's last report once the node is deleted. */
@@ -52,7 +55,10 @@ export function afterDeletion({ health, isInUse }: NodeState): NodeState {
 }
 
 /** @param isOverdue Whether the wait for an unmount is over. */
-export function groundFor({ health, isInUse }: NodeState, isOverdue: boolean): Ground | undefined {
+export function detachReason(
+  { health, isInUse }: NodeState,
+  isOverdue: boolean,
+): DetachReason | undefined {
   if (!isInUse) return 'unmounted';
   if (health === 'out-of-service') return health;
   return health === 'not-ready' && isOverdue ? 'timeout' : undefined;

@@ -1,7 +1,13 @@
 import { keyOf, type Model, type ObjectName } from '@kcm/core';
-import { migrate, type InTreeSources, type Origin } from './migration.js';
-import type { PersistentVolume } from './views.js';
-import { csiVolumeName, type Volume } from './volume.js';
+import {
+  csiVolumeName,
+  directVolumeName,
+  migrate,
+  type InTreeSources,
+  type Origin,
+} from '@kcm/volume-sources';
+import type { PersistentVolume } from '../views.js';
+import type { Volume } from './volume.js';
 
 /** Kinds that may need attaching, and for which there is no CSI translation. */
 const UNSUPPORTED = ['flexVolume', 'rbd', 'photonPersistentDisk'] as const;
@@ -58,19 +64,9 @@ export function inlineVolumeOf(
   };
 }
 
-function directVolumeOf(
-  { fc, iscsi }: Sources,
-  label: string,
-  isShared: boolean,
-): Volume | undefined {
-  if (iscsi) {
-    const name = `kubernetes.io/iscsi/${iscsi.targetPortal}:${iscsi.iqn}:${iscsi.lun || 0}`;
-    return { name, label, isShared };
-  }
-  if (!fc) return undefined;
-  const { targetWWNs = [], wwids = [], lun = 0 } = fc;
-  const id = targetWWNs.length > 0 ? `[${targetWWNs.join(' ')}]:${lun}` : `[${wwids.join(' ')}]`;
-  return { name: `kubernetes.io/fc/${id}`, label, isShared };
+function directVolumeOf(sources: Sources, label: string, isShared: boolean): Volume | undefined {
+  const name = directVolumeName(sources);
+  return name ? { name, label, isShared } : undefined;
 }
 
 function unsupported(sources: Sources, id: string, label: string): Volume | undefined {

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Model } from '@kcm/core';
+import type { CsiIdentity } from '@kcm/volume-sources';
 
 const CSI_NAME = /^kubernetes\.io\/csi\/([^^]+)\^(.+)$/s;
 const DIRECT_NAME = /^(kubernetes\.io\/(?:fc|iscsi))\/./;
@@ -20,15 +21,6 @@ export interface Volume {
   readonly problem?: string;
   /** Whether it belongs to a CSI driver, under a name that we could not work out. */
   readonly isUnnamed?: boolean;
-}
-
-export interface CsiIdentity {
-  readonly driver: string;
-  readonly volumeHandle: string;
-}
-
-export function csiVolumeName({ driver, volumeHandle }: CsiIdentity): string {
-  return `kubernetes.io/csi/${driver}^${volumeHandle}`;
 }
 
 /** The reverse of `csiVolumeName`. */
