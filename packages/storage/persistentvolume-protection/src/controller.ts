@@ -1,15 +1,6 @@
-import {
-  addFinalizer,
-  allow,
-  defineController,
-  hasFinalizer,
-  isTerminating,
-  PersistentVolumes,
-  removeFinalizer,
-} from '@kcm/core';
+import { allow, defineController, PersistentVolumes } from '@kcm/core';
+import { protect } from '@kcm/protection';
 import { reasonToKeep } from './binding.js';
-
-const FINALIZER = 'kubernetes.io/pv-protection';
 
 /** Keeps a deleted PersistentVolume until it is no longer bound to a claim. */
 export const persistentVolumeProtection = defineController({
@@ -21,13 +12,11 @@ export const persistentVolumeProtection = defineController({
   for: PersistentVolumes,
   permissions: [allow(PersistentVolumes, 'update')],
 
-  async reconcile(volume, { api, explain }) {
-    await addFinalizer(api, PersistentVolumes, volume, FINALIZER);
-    if (!isTerminating(volume) || !hasFinalizer(volume, FINALIZER)) return;
-    const reason = reasonToKeep(volume);
-    explain(reason ?? 'It is bound to no claim, so it may go.');
-    if (reason) return;
-    // The update carries the version that was judged, so it fails if the volume has since been bound.
-    await removeFinalizer(api, PersistentVolumes, volume, FINALIZER);
-  },
+  reconcile: (volume, context) =>
+    protect(volume, context, {
+      kind: PersistentVolumes,
+      finalizer: 'kubernetes.io/pv-protection',
+      reasonToKeep: () => reasonToKeep(volume),
+      reasonToRelease: 'It is bound to no claim, so it may go.',
+    }),
 });

@@ -1,0 +1,1 @@
+export { listOf, protect, type Protection } from './protect.js';

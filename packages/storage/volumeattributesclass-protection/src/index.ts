@@ -1,0 +1,1 @@
+export { volumeAttributesClassProtection } from './controller.js';
