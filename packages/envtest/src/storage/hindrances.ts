@@ -1,4 +1,4 @@
-export type StorageOperation = 'attach' | 'detach' | 'unmount';
+export type StorageOperation = 'attach' | 'detach' | 'unmount' | 'provision' | 'resize';
 
 /** Which operations: those that match every field given. `{}` is all of them. */
 export interface StorageMatch {

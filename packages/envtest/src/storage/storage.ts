@@ -3,6 +3,7 @@ import type { ClusterHandle } from '../cluster-handle.js';
 import { simulatedAttacher } from './attacher.js';
 import { createBoundClaim, type BoundClaimOptions } from './bound-claim.js';
 import { Hindrances, type StorageMatch, type StorageOperation } from './hindrances.js';
+import { ensureDefaultClass, simulatedProvisioner } from './provisioner.js';
 import { simulatedVolumeReporter } from './volume-reporter.js';
 
 export interface StorageOptions {
@@ -10,9 +11,13 @@ export interface StorageOptions {
   readonly attacher?: boolean;
   /** Whether ready nodes report their pods' CSI, Fibre Channel and iSCSI claims in `volumesInUse`. Default: true. */
   readonly kubelets?: boolean;
+  /** Whether volumes of the driver `csi.envtest.example` are made, grown and deleted for the binder. Default: true. */
+  readonly provisioner?: boolean;
+  /** Whether a cluster without a default StorageClass gets one, `envtest`, of that driver. Default: as `provisioner`. */
+  readonly defaultClass?: boolean;
 }
 
-/** A simulated CSI attacher, and the part of kubelet that reports volumes. */
+/** A simulated CSI attacher, provisioner and resizer, and the part of kubelet that reports volumes. */
 export interface SimulatedStorage {
   /** Makes a claim and a PersistentVolume that are bound to each other, and returns the latter. */
   provision(options: BoundClaimOptions): Promise<PersistentVolume>;
@@ -25,7 +30,7 @@ export interface SimulatedStorage {
 }
 
 /**
- * Plays the other side of the attach/detach controller.
+ * Plays the other side of the storage controllers.
  *
  * ```ts
  * const storage = await simulateStorage(cluster);
@@ -35,13 +40,15 @@ export interface SimulatedStorage {
  */
 export async function simulateStorage(
   cluster: ClusterHandle,
-  { attacher = true, kubelets = true }: StorageOptions = {},
+  { attacher = true, kubelets = true, provisioner = true, defaultClass = provisioner }: StorageOptions = {},
 ): Promise<SimulatedStorage> {
   const hindrances = new Hindrances();
   const controllers = [
     ...(attacher ? [simulatedAttacher(hindrances)] : []),
     ...(kubelets ? [simulatedVolumeReporter(hindrances)] : []),
+    ...(provisioner ? [simulatedProvisioner(hindrances)] : []),
   ];
+  if (defaultClass) await ensureDefaultClass(cluster.client);
   const running = await cluster.run(controllers, {
     kubeconfig: cluster.kubeconfig,
     useServiceAccountCredentials: false,

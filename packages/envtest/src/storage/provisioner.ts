@@ -1,0 +1,118 @@
+import {
+  allow,
+  anything,
+  defineCustomController,
+  isTerminating,
+  keyOf,
+  on,
+  own,
+  parseKey,
+  PersistentVolumeClaims,
+  PersistentVolumes,
+  Quantity,
+  StorageClasses,
+  type Api,
+  type Client,
+  type Controller,
+  type Draft,
+  type PersistentVolume,
+  type PersistentVolumeClaim,
+  type StorageClass,
+} from '@kcm/core';
+import type { Hindrances } from './hindrances.js';
+
+const DRIVER = 'csi.envtest.example';
+const IS_DEFAULT = 'storageclass.kubernetes.io/is-default-class';
+const PROVISIONER = 'volume.kubernetes.io/storage-provisioner';
+const PROVISIONED_BY = 'pv.kubernetes.io/provisioned-by';
+
+/** Makes the default StorageClass `envtest`, unless the cluster has a default. */
+export async function ensureDefaultClass(client: Client): Promise<void> {
+  const { items } = await client.list(StorageClasses);
+  if (items.some(({ metadata }) => own(metadata.annotations, IS_DEFAULT) === 'true')) return;
+  const { apiVersion, kind } = StorageClasses;
+  const metadata = { name: 'envtest', annotations: { [IS_DEFAULT]: 'true' } };
+  const body = { apiVersion, kind, metadata, provisioner: DRIVER, allowVolumeExpansion: true };
+  await client.patch(StorageClasses, metadata, body, { type: 'apply' });
+}
+
+/** Makes, grows and deletes the volumes of one driver, as a CSI external-provisioner and resizer would. */
+export function simulatedProvisioner(hindrances: Hindrances): Controller {
+  return defineCustomController({
+    name: 'simulated-provisioner',
+    eventSource: false,
+    permissions: [allow(anything, 'create', 'patch', 'delete')],
+    watches: { claims: PersistentVolumeClaims, volumes: PersistentVolumes, classes: StorageClasses },
+    start({ caches: { claims, volumes, classes }, queue }) {
+      const allClaims = (): string[] => claims.list().map(({ metadata }) => keyOf(metadata));
+      const claimOf = ({ spec }: PersistentVolume): string[] => [keyOf({ name: '', ...spec?.claimRef })];
+      const claimQueue = queue({
+        name: 'simulated-provisioner',
+        maxBackoffMs: 1000,
+        triggers: [on(claims), on(volumes, { keys: claimOf }), on(classes, { keys: allClaims })],
+        async reconcile(key, { api }) {
+          const claim = claims.get(parseKey(key));
+          if (!claim || isTerminating(claim)) return;
+          const name = claim.spec?.volumeName ?? `pvc-${claim.metadata.uid}`;
+          const volume = volumes.get({ name });
+          if (volume) {
+            if (isOurs(volume) && !hindrances.find('resize', { volume: name })) await resize(claim, volume, api);
+            return;
+          }
+          const storageClass = classes.get({ name: claim.spec?.storageClassName ?? '' });
+          const isAsked = own(claim.metadata.annotations, PROVISIONER) === DRIVER && !claim.spec?.volumeName;
+          if (isAsked && storageClass && !hindrances.find('provision', { volume: name }))
+            await api.create(PersistentVolumes, volumeFor(name, claim, storageClass));
+        },
+      });
+      queue({
+        name: 'simulated-deleter',
+        maxBackoffMs: 1000,
+        triggers: [on(volumes)],
+        async reconcile(name, { api }) {
+          const volume = volumes.get({ name });
+          if (!volume || !isOurs(volume) || isTerminating(volume)) return;
+          if (volume.status?.phase === 'Released' && volume.spec?.persistentVolumeReclaimPolicy === 'Delete')
+            await api.delete(PersistentVolumes, volume, { ifUnchanged: true });
+        },
+      });
+      hindrances.onChange(() => {
+        for (const key of allClaims()) claimQueue.add(key);
+      });
+    },
+  });
+}
+
+function isOurs({ metadata }: PersistentVolume): boolean {
+  return own(metadata.annotations, PROVISIONED_BY) === DRIVER;
+}
+
+function volumeFor(
+  name: string,
+  { apiVersion, kind, metadata, spec }: PersistentVolumeClaim,
+  storageClass: StorageClass,
+): Draft<PersistentVolume> {
+  return {
+    metadata: { name, annotations: { [PROVISIONED_BY]: DRIVER } },
+    spec: {
+      csi: { driver: DRIVER, volumeHandle: name },
+      claimRef: { apiVersion, kind, namespace: metadata.namespace, name: metadata.name, uid: metadata.uid },
+      capacity: spec?.resources?.requests,
+      accessModes: spec?.accessModes,
+      volumeMode: spec?.volumeMode,
+      volumeAttributesClassName: spec?.volumeAttributesClassName,
+      storageClassName: storageClass.metadata.name,
+      persistentVolumeReclaimPolicy: storageClass.reclaimPolicy,
+      mountOptions: storageClass.mountOptions,
+    },
+  };
+}
+
+async function resize(claim: PersistentVolumeClaim, volume: PersistentVolume, api: Api): Promise<void> {
+  const { storage = '0' } = claim.spec?.resources?.requests ?? {};
+  const isShort = (has = '0'): boolean => Quantity.parse(has).compare(Quantity.parse(storage)) < 0;
+  if (claim.status?.phase !== 'Bound' || !isShort(claim.status.capacity?.storage)) return;
+  const capacity = { storage };
+  if (isShort(volume.spec?.capacity?.storage)) await api.patch(PersistentVolumes, volume, { spec: { capacity } });
+  await api.patch(PersistentVolumeClaims, claim, { status: { capacity } }, { subresource: 'status' });
+}
