@@ -2,6 +2,7 @@
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { messageOf } from '@kcm/core';
+import { binding } from './binding-suite.js';
 import { growth, main, oneNamespace, readiness, start, throttled } from './cluster-suites.js';
 import { IMPLEMENTATIONS } from './contender.js';
 import { autoscalers, dependents, volumes } from './controller-suites.js';
@@ -20,6 +21,7 @@ const SUITES = new Map(
     'one-namespace': oneNamespace,
     dependents,
     volumes,
+    binding,
     autoscalers,
     heartbeats,
     replay,

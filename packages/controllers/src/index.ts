@@ -14,6 +14,11 @@ import { nodeLifecycleController } from '@kcm/node-lifecycle';
 import { nodeTtlController } from '@kcm/node-ttl';
 import { persistentVolumeProtection } from '@kcm/persistentvolume-protection';
 import { persistentVolumeClaimProtection } from '@kcm/persistentvolumeclaim-protection';
+import { ephemeralVolumeController } from '@kcm/ephemeral-volume';
+import { seLinuxWarningController } from '@kcm/selinux-warning';
+import { persistentVolumeBinder } from '@kcm/volume-binder';
+import { persistentVolumeExpander } from '@kcm/volume-expander';
+import { volumeAttributesClassProtection } from '@kcm/volumeattributesclass-protection';
 import { podGarbageCollector } from '@kcm/pod-garbage-collector';
 import { replicaSetController } from '@kcm/replicaset';
 import { replicationControllerController } from '@kcm/replicationcontroller';
@@ -44,6 +49,11 @@ export const controllers: readonly Controller[] = [
   rootCaCertificatePublisher,
   persistentVolumeClaimProtection,
   persistentVolumeProtection,
+  ephemeralVolumeController,
+  seLinuxWarningController,
+  persistentVolumeBinder,
+  persistentVolumeExpander,
+  volumeAttributesClassProtection,
   podGarbageCollector,
   replicationControllerController,
   disruptionController,

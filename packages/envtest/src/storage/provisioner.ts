@@ -42,10 +42,16 @@ export function simulatedProvisioner(hindrances: Hindrances): Controller {
     name: 'simulated-provisioner',
     eventSource: false,
     permissions: [allow(anything, 'create', 'patch', 'delete')],
-    watches: { claims: PersistentVolumeClaims, volumes: PersistentVolumes, classes: StorageClasses },
+    watches: {
+      claims: PersistentVolumeClaims,
+      volumes: PersistentVolumes,
+      classes: StorageClasses,
+    },
     start({ caches: { claims, volumes, classes }, queue }) {
       const allClaims = (): string[] => claims.list().map(({ metadata }) => keyOf(metadata));
-      const claimOf = ({ spec }: PersistentVolume): string[] => [keyOf({ name: '', ...spec?.claimRef })];
+      const claimOf = ({ spec }: PersistentVolume): string[] => [
+        keyOf({ name: '', ...spec?.claimRef }),
+      ];
       const claimQueue = queue({
         name: 'simulated-provisioner',
         maxBackoffMs: 1000,
@@ -56,11 +62,13 @@ export function simulatedProvisioner(hindrances: Hindrances): Controller {
           const name = claim.spec?.volumeName ?? `pvc-${claim.metadata.uid}`;
           const volume = volumes.get({ name });
           if (volume) {
-            if (isOurs(volume) && !hindrances.find('resize', { volume: name })) await resize(claim, volume, api);
+            if (isOurs(volume) && !hindrances.find('resize', { volume: name }))
+              await resize(claim, volume, api);
             return;
           }
           const storageClass = classes.get({ name: claim.spec?.storageClassName ?? '' });
-          const isAsked = own(claim.metadata.annotations, PROVISIONER) === DRIVER && !claim.spec?.volumeName;
+          const isAsked =
+            own(claim.metadata.annotations, PROVISIONER) === DRIVER && !claim.spec?.volumeName;
           if (isAsked && storageClass && !hindrances.find('provision', { volume: name }))
             await api.create(PersistentVolumes, volumeFor(name, claim, storageClass));
         },
@@ -72,7 +80,10 @@ export function simulatedProvisioner(hindrances: Hindrances): Controller {
         async reconcile(name, { api }) {
           const volume = volumes.get({ name });
           if (!volume || !isOurs(volume) || isTerminating(volume)) return;
-          if (volume.status?.phase === 'Released' && volume.spec?.persistentVolumeReclaimPolicy === 'Delete')
+          if (
+            volume.status?.phase === 'Released' &&
+            volume.spec?.persistentVolumeReclaimPolicy === 'Delete'
+          )
             await api.delete(PersistentVolumes, volume, { ifUnchanged: true });
         },
       });
@@ -96,7 +107,13 @@ function volumeFor(
     metadata: { name, annotations: { [PROVISIONED_BY]: DRIVER } },
     spec: {
       csi: { driver: DRIVER, volumeHandle: name },
-      claimRef: { apiVersion, kind, namespace: metadata.namespace, name: metadata.name, uid: metadata.uid },
+      claimRef: {
+        apiVersion,
+        kind,
+        namespace: metadata.namespace,
+        name: metadata.name,
+        uid: metadata.uid,
+      },
       capacity: spec?.resources?.requests,
       accessModes: spec?.accessModes,
       volumeMode: spec?.volumeMode,
@@ -108,11 +125,21 @@ function volumeFor(
   };
 }
 
-async function resize(claim: PersistentVolumeClaim, volume: PersistentVolume, api: Api): Promise<void> {
+async function resize(
+  claim: PersistentVolumeClaim,
+  volume: PersistentVolume,
+  api: Api,
+): Promise<void> {
   const { storage = '0' } = claim.spec?.resources?.requests ?? {};
   const isShort = (has = '0'): boolean => Quantity.parse(has).compare(Quantity.parse(storage)) < 0;
   if (claim.status?.phase !== 'Bound' || !isShort(claim.status.capacity?.storage)) return;
   const capacity = { storage };
-  if (isShort(volume.spec?.capacity?.storage)) await api.patch(PersistentVolumes, volume, { spec: { capacity } });
-  await api.patch(PersistentVolumeClaims, claim, { status: { capacity } }, { subresource: 'status' });
+  if (isShort(volume.spec?.capacity?.storage))
+    await api.patch(PersistentVolumes, volume, { spec: { capacity } });
+  await api.patch(
+    PersistentVolumeClaims,
+    claim,
+    { status: { capacity } },
+    { subresource: 'status' },
+  );
 }

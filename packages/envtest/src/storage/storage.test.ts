@@ -1,5 +1,11 @@
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
-import { Nodes, PersistentVolumeClaims, PersistentVolumes, Pods, VolumeAttachments } from '@kcm/core';
+import {
+  Nodes,
+  PersistentVolumeClaims,
+  PersistentVolumes,
+  Pods,
+  VolumeAttachments,
+} from '@kcm/core';
 import { consistently, eventually, simulateStorage, startCluster } from '../index.js';
 
 let cluster;
@@ -65,30 +71,37 @@ it.concurrent("reports a pod's volume in use until a ready node has unmounted it
   await eventually(async () => expect(await inUse()).toEqual(['other']));
 });
 
-it.concurrent('makes, grows and deletes a volume of the default class, when it is let', async () => {
-  const { client } = cluster;
-  const size = (storage) => ({ resources: { requests: { storage } } });
-  const provision = storage.hold('provision');
-  // The test plays the binder.
-  const annotations = { 'volume.kubernetes.io/storage-provisioner': 'csi.envtest.example' };
-  const { metadata } = await eventually(async () => {
-    const draft = {
-      metadata: { namespace: await cluster.namespace(), name: 'data', annotations },
-      spec: { accessModes: ['ReadWriteOnce'], ...size('1Gi') },
-    };
-    const claim = await client.create(PersistentVolumeClaims, draft);
-    expect(claim.spec.storageClassName).toBe('envtest');
-    return claim;
-  });
-  const at = { name: `pvc-${metadata.uid}` };
-  await consistently(async () => !(await client.get(PersistentVolumes, at)));
-  provision();
-  await cluster.eventually(PersistentVolumes, at, ({ spec }) => spec.claimRef.uid === metadata.uid);
-  const status = { subresource: 'status' };
-  await client.patch(PersistentVolumeClaims, metadata, { spec: { volumeName: at.name } });
-  await client.patch(PersistentVolumeClaims, metadata, { status: { phase: 'Bound' } }, status);
-  await client.patch(PersistentVolumeClaims, metadata, { spec: size('3Gi') });
-  await cluster.eventually(PersistentVolumes, at, ({ spec }) => spec.capacity.storage === '3Gi');
-  await client.patch(PersistentVolumes, at, { status: { phase: 'Released' } }, status);
-  await eventually(async () => !(await client.get(PersistentVolumes, at)));
-});
+it.concurrent(
+  'makes, grows and deletes a volume of the default class, when it is let',
+  async () => {
+    const { client } = cluster;
+    const size = (storage) => ({ resources: { requests: { storage } } });
+    const provision = storage.hold('provision');
+    // The test plays the binder.
+    const annotations = { 'volume.kubernetes.io/storage-provisioner': 'csi.envtest.example' };
+    const { metadata } = await eventually(async () => {
+      const draft = {
+        metadata: { namespace: await cluster.namespace(), name: 'data', annotations },
+        spec: { accessModes: ['ReadWriteOnce'], ...size('1Gi') },
+      };
+      const claim = await client.create(PersistentVolumeClaims, draft);
+      expect(claim.spec.storageClassName).toBe('envtest');
+      return claim;
+    });
+    const at = { name: `pvc-${metadata.uid}` };
+    await consistently(async () => !(await client.get(PersistentVolumes, at)));
+    provision();
+    await cluster.eventually(
+      PersistentVolumes,
+      at,
+      ({ spec }) => spec.claimRef.uid === metadata.uid,
+    );
+    const status = { subresource: 'status' };
+    await client.patch(PersistentVolumeClaims, metadata, { spec: { volumeName: at.name } });
+    await client.patch(PersistentVolumeClaims, metadata, { status: { phase: 'Bound' } }, status);
+    await client.patch(PersistentVolumeClaims, metadata, { spec: size('3Gi') });
+    await cluster.eventually(PersistentVolumes, at, ({ spec }) => spec.capacity.storage === '3Gi');
+    await client.patch(PersistentVolumes, at, { status: { phase: 'Released' } }, status);
+    await eventually(async () => !(await client.get(PersistentVolumes, at)));
+  },
+);

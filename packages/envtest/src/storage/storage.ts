@@ -40,7 +40,12 @@ export interface SimulatedStorage {
  */
 export async function simulateStorage(
   cluster: ClusterHandle,
-  { attacher = true, kubelets = true, provisioner = true, defaultClass = provisioner }: StorageOptions = {},
+  {
+    attacher = true,
+    kubelets = true,
+    provisioner = true,
+    defaultClass = provisioner,
+  }: StorageOptions = {},
 ): Promise<SimulatedStorage> {
   const hindrances = new Hindrances();
   const controllers = [

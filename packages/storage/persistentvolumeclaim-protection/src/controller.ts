@@ -1,4 +1,13 @@
-import { allow, defineController, PersistentVolumeClaims, Pods, referenced, referring, shareReads, type KubeObject } from '@kcm/core';
+import {
+  allow,
+  defineController,
+  PersistentVolumeClaims,
+  Pods,
+  referenced,
+  referring,
+  shareReads,
+  type KubeObject,
+} from '@kcm/core';
 import { listOf, protect } from '@kcm/protection';
 import { CachedPods, claimsNamedBy, LivePods, podOwning, uses } from './use.js';
 

@@ -7,16 +7,26 @@ import { classesOfClaim } from './use.js';
 it('counts the class that a claim has, is getting and asks for', () => {
   const modifyVolumeStatus = { targetVolumeAttributesClassName: 'b' };
   const status = { currentVolumeAttributesClassName: 'c', modifyVolumeStatus };
-  expect(classesOfClaim({ spec: { volumeAttributesClassName: 'a' }, status })).toEqual(['a', 'b', 'c']);
+  expect(classesOfClaim({ spec: { volumeAttributesClassName: 'a' }, status })).toEqual([
+    'a',
+    'b',
+    'c',
+  ]);
 });
 
 it('keeps a class for a claim that its cache lacks', async () => {
   await using cluster = await startCluster();
   const { client } = cluster;
   const proxy = await cluster.proxy();
-  const { manager } = await cluster.run([volumeAttributesClassProtection], { kubeconfig: proxy.kubeconfig });
+  const { manager } = await cluster.run([volumeAttributesClassProtection], {
+    kubeconfig: proxy.kubeconfig,
+  });
   const gold = { name: 'gold' };
-  await client.create(VolumeAttributesClasses, { metadata: gold, driverName: 'd.io', parameters: { a: 'b' } });
+  await client.create(VolumeAttributesClasses, {
+    metadata: gold,
+    driverName: 'd.io',
+    parameters: { a: 'b' },
+  });
   await cluster.eventually(VolumeAttributesClasses, gold, ({ metadata }) => !!metadata.finalizers);
   proxy.inject({ verb: 'watch', resource: 'persistentvolumeclaims' }, { type: 'hold' });
   const resources = { requests: { storage: '1Gi' } };

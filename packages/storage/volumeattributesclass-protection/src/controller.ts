@@ -47,7 +47,10 @@ export const volumeAttributesClassProtection = defineController({
     }),
 });
 
-function keptFor(volumes: readonly KubeObject[], claims: readonly KubeObject[]): string | undefined {
+function keptFor(
+  volumes: readonly KubeObject[],
+  claims: readonly KubeObject[],
+): string | undefined {
   const users = [
     ...volumes.map(({ metadata }) => `volume ${metadata.name}`),
     ...claims.map(({ metadata }) => `claim ${keyOf(metadata)}`),

@@ -1,0 +1,160 @@
+import { afterAll, beforeAll, expect, it } from '@jest/globals';
+import { controllers } from '@kcm/controllers';
+import {
+  PersistentVolumeClaims as Claims,
+  PersistentVolumes as Volumes,
+  Pods,
+  StatefulSets,
+  VolumeAttributesClasses,
+} from '@kcm/core';
+import { consistently, eventually, simulateStorage, startCluster } from '@kcm/envtest';
+import { startManager } from '../harness/manager-process.js';
+import { NFS, provisionedBy, STORAGE_CONTROLLERS, volumesIn } from '../parity/volumes.fixture.js';
+
+let cluster, manager;
+beforeAll(async () => {
+  cluster = await startCluster({ admission: ['StorageObjectInUseProtection'] });
+});
+afterAll(async () => {
+  await manager?.stop();
+  await cluster?.stop();
+});
+
+async function handOverTo(implementation) {
+  await manager?.stop();
+  const names = [...STORAGE_CONTROLLERS, 'pvc-protection', 'pv-protection'];
+  const flags = ['--pvclaimbinder-sync-period=1s'];
+  manager = implementation && startManager(cluster, { implementation, controllers: names, flags });
+}
+
+const newScene = async () => volumesIn({ cluster, namespace: await cluster.namespace() });
+const policy = (persistentVolumeReclaimPolicy) => ({ persistentVolumeReclaimPolicy });
+
+/** Leaves claims and volumes in every state that lasts. */
+async function settle(s) {
+  const { client, namespace } = s;
+  await s.storageClass('kubernetes.io/cinder');
+  await client.create(VolumeAttributesClasses, {
+    metadata: { name: namespace },
+    driverName: 'd.io',
+    parameters: { a: 'b' },
+  });
+  await Promise.all([
+    s.pair(
+      'grown',
+      { csi: undefined, cinder: { volumeID: 'c' } },
+      provisionedBy('kubernetes.io/cinder'),
+    ),
+    s.pair('released'),
+    s.pair('failed', { ...policy('Delete'), ...NFS }),
+    s.available('free', '1Mi'),
+    s.claim(
+      'lost',
+      '1Gi',
+      { volumeName: 'gone' },
+      { annotations: { 'pv.kubernetes.io/bind-completed': 'yes' } },
+    ),
+    s.pod('web', [{ ephemeral: { volumeClaimTemplate: { spec: s.claimSpec('9Gi') } } }]),
+  ]);
+  await client.patch(Claims, s.at('grown'), {
+    spec: { resources: { requests: { storage: '2Gi' } } },
+  });
+  await Promise.all(['released', 'failed'].map((name) => client.delete(Claims, s.at(name))));
+  await Promise.all([
+    cluster.eventually(
+      Claims,
+      s.at('grown'),
+      ({ metadata }) => 'volume.kubernetes.io/storage-resizer' in metadata.annotations,
+    ),
+    s.hears('web-v0', 'ExternalProvisioning'),
+    s.volumeIs('released', 'Released'),
+    s.volumeIs('failed', 'Failed'),
+    s.claimIs('lost', 'Lost'),
+  ]);
+}
+
+async function versionsIn({ client, namespace }) {
+  const lists = await Promise.all(
+    [Claims, Volumes, VolumeAttributesClasses].map((kind) => client.list(kind)),
+  );
+  return lists
+    .flatMap(({ items }) => items)
+    .filter(({ metadata }) => (metadata.namespace ?? metadata.name).startsWith(namespace))
+    .map(({ metadata }) => `${metadata.name} ${metadata.resourceVersion}`);
+}
+
+it.each([
+  ['go', 'ours'],
+  ['ours', 'go'],
+])('hands volumes from %s to %s, settled or half bound or half scrubbed', async (first, second) => {
+  if (first === 'go') await handOverTo(first);
+  const [settled, s] = await Promise.all([newScene(), newScene()]);
+  await Promise.all([settle(settled), s.pair('dirty', { ...policy('Recycle'), ...NFS })]);
+  await s.client.delete(Claims, s.at('dirty'));
+  const scrubber = { namespace: 'default', name: `recycler-for-${s.pv('dirty')}` };
+  const { metadata: old } = await cluster.eventually(Pods, scrubber);
+  await s.available('better');
+  await handOverTo(undefined);
+  const before = await versionsIn(settled);
+  const { metadata } = await s.claim('half');
+  const annotations = { 'pv.kubernetes.io/bound-by-controller': 'yes' };
+  await s.volume(
+    'half',
+    '5Gi',
+    { claimRef: { ...s.at('half'), uid: metadata.uid } },
+    { annotations },
+  );
+
+  await handOverTo(second);
+  expect((await s.claimIs('half', 'Bound')).spec.volumeName).toBe(s.pv('half'));
+  await cluster.eventually(Pods, scrubber, (pod) => pod.metadata.uid !== old.uid);
+  await s.client.patch(
+    Pods,
+    scrubber,
+    { status: { phase: 'Succeeded' } },
+    { subresource: 'status' },
+  );
+  await s.volumeIs('dirty', 'Available');
+  await consistently(async () => expect(await versionsIn(settled)).toEqual(before), {
+    forMs: 1500,
+  });
+});
+
+it('runs a StatefulSet with claim templates on simulated storage, grows a claim and cleans up', async () => {
+  await handOverTo(undefined);
+  const wanted = /^(statefulset|persistentvolume|garbage-collector)/;
+  await Promise.all([
+    cluster.nodes.add('node-1'),
+    simulateStorage(cluster),
+    cluster.run(controllers.filter(({ name }) => wanted.test(name))),
+  ]);
+  const { client, at, claimSpec, claimIs } = await newScene();
+  const labels = { app: 'db' };
+  await client.create(StatefulSets, {
+    metadata: at('db'),
+    spec: {
+      replicas: 2,
+      selector: { matchLabels: labels },
+      template: { metadata: { labels }, spec: { containers: [{ name: 'db', image: 'db' }] } },
+      volumeClaimTemplates: [
+        { metadata: { name: 'data' }, spec: { ...claimSpec(), storageClassName: undefined } },
+      ],
+      persistentVolumeClaimRetentionPolicy: { whenDeleted: 'Delete' },
+    },
+  });
+  await cluster.eventually(StatefulSets, at('db'), ({ status }) => status.readyReplicas === 2);
+  const claims = await Promise.all([0, 1].map((i) => claimIs(`data-db-${i}`, 'Bound')));
+  await client.patch(Claims, at('data-db-0'), {
+    spec: { resources: { requests: { storage: '5Gi' } } },
+  });
+  await cluster.eventually(
+    Claims,
+    at('data-db-0'),
+    ({ status }) => status.capacity.storage === '5Gi',
+  );
+  await client.delete(StatefulSets, at('db'));
+  for (const { spec } of claims)
+    await eventually(async () =>
+      expect(await client.get(Volumes, { name: spec.volumeName })).toBeUndefined(),
+    );
+});

@@ -1,0 +1,1 @@
+export { seLinuxWarningController } from './controller.js';

@@ -1,0 +1,1 @@
+export { persistentVolumeExpander } from './controller.js';
