@@ -6,14 +6,14 @@ import {
   VolumeAttachments,
   type Queue,
 } from '@kcm/core';
-import { explain } from './reporting/explanations.js';
-import { serveMetrics } from './reporting/metrics.js';
 import { NodeWriter, type Wakers } from './nodes/node-writer.js';
 import { options } from './options.js';
 import { UnknownAttachments } from './placement/unknown-attachments.js';
 import type { TermState } from './placement/volume-state.js';
+import { explain } from './reporting/explanations.js';
+import { serveMetrics } from './reporting/metrics.js';
 import { demandTriggers, followAttachments } from './triggers.js';
-import { VolumeReconciler } from './volume-reconciler.js';
+import { reconcileVolume } from './volume-reconciler.js';
 import { watches } from './watches.js';
 
 const WORKERS = 10;
@@ -46,6 +46,7 @@ export const attachDetachController = defineCustomController({
     const writer = new NodeWriter(caches.nodes, wakers, clock);
     const unknownAttachments = new UnknownAttachments(caches);
     const state: TermState = { ...term, memory: new Map(), unknownAttachments, writer };
+    const countForced = serveMetrics(state);
     const maxBackoffMs = Math.min(MAX_BACKOFF_MS, term.options.reconcileSyncPeriodMs);
     const volumes: Queue = term.queue({
       name: 'attachdetach_volumes',
@@ -53,7 +54,8 @@ export const attachDetachController = defineCustomController({
       maxBackoffMs,
       laneOf: (volumeName) => volumeName,
       triggers: demandTriggers(state),
-      reconcile: (volumeName, pass) => reconciler.reconcile(volumeName, pass),
+      reconcile: (volumeName, pass) =>
+        reconcileVolume(volumeName, { ...state, ...pass, countForced }),
     });
     const nodes: Queue = term.queue({
       name: 'attachdetach_nodes',
@@ -61,8 +63,6 @@ export const attachDetachController = defineCustomController({
       maxBackoffMs,
       reconcile: (nodeName, { api }) => writer.reconcile(nodeName, api),
     });
-    const countForced = serveMetrics(term, state);
-    const reconciler = new VolumeReconciler(state, { ...term, queue: volumes, countForced });
     term.onExplain((resource, at) => explain(resource, at, state, { volumes, nodes }));
     await followAttachments(state, wakers);
     isStarting = false;

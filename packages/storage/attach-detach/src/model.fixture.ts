@@ -3,7 +3,7 @@ import { ApiError, createLogger, keyOf } from '@kcm/core';
 import { NodeWriter } from './nodes/node-writer.js';
 import { UnknownAttachments } from './placement/unknown-attachments.js';
 import { demandTriggers, followAttachments } from './triggers.js';
-import { VolumeReconciler } from './volume-reconciler.js';
+import { reconcileVolume } from './volume-reconciler.js';
 
 export const WAIT_MS = 360_000;
 
@@ -94,12 +94,16 @@ export class SteppedTerm {
       unknownAttachments: new UnknownAttachments(caches),
       writer: this.writer,
     };
-    this.reconciler = new VolumeReconciler(state, {
-      queue: { add: wake, addAfter },
-      events: { normal: () => undefined, warning: () => undefined },
-      logger: (cluster.logger ??= createLogger({ level: 'silent' })),
-      countForced: () => cluster.tally.forced++,
-    });
+    this.reconcile = (key, api) =>
+      reconcileVolume(key, {
+        ...state,
+        api,
+        explain: () => undefined,
+        requeueAfter: (delayMs) => addAfter(key, delayMs),
+        events: { normal: () => undefined, warning: () => undefined },
+        logger: (cluster.logger ??= createLogger({ level: 'silent' })),
+        countForced: () => cluster.tally.forced++,
+      });
     for (const { attach } of demandTriggers(state)) void attach({ add: wake, addAfter });
     void followAttachments(state, wakers);
   }
@@ -130,9 +134,7 @@ export class SteppedTerm {
       create: send('create', attachments),
       delete: send('delete', attachments),
     };
-    const work = key.includes('/')
-      ? this.reconciler.reconcile(key, { api, explain: () => undefined })
-      : this.writer.reconcile(key, api);
+    const work = key.includes('/') ? this.reconcile(key, api) : this.writer.reconcile(key, api);
     void work
       .catch((error) =>
         error instanceof ApiError

@@ -1,4 +1,4 @@
-import { option, type ValuesOf } from '@kcm/core';
+import { option } from '@kcm/core';
 
 export const options = {
   maxWaitForUnmountMs: option.duration(
@@ -23,5 +23,3 @@ export const options = {
     'Trust the volumes that a node lists as attached, and do not repair one whose attachment is lost.',
   ),
 };
-
-export type Settings = ValuesOf<typeof options>;

@@ -6,8 +6,8 @@ import { csiIdentityOf, pluginOf } from './demand/volume.js';
 import { differences } from './nodes/entries.js';
 import { afterDeletion, healthOf, isManaged, stateOf } from './nodes/node-state.js';
 import type { Wakers } from './nodes/node-writer.js';
-import { allowForLateDelete } from './placement/previous-leader.js';
 import { memoOf } from './placement/memory.js';
+import { allowForLateDelete } from './placement/previous-leader.js';
 import type { TermState } from './placement/volume-state.js';
 import type { Attachment, Node, Pod } from './views.js';
 import {

@@ -1,8 +1,8 @@
 import { isFinished, isTerminating, keyOf, type Lookup, type ObjectName } from '@kcm/core';
 import { claimKeyOf, claimsOf, isMadeFor } from '@kcm/volume-sources';
 import { perObject } from '../per-object.js';
-import { inlineVolumeOf, persistentVolumeOf } from './sources.js';
 import type { Claim, PersistentVolume, Pod } from '../views.js';
+import { inlineVolumeOf, persistentVolumeOf } from './sources.js';
 import type { Volume } from './volume.js';
 
 export interface Bindings {

@@ -1,9 +1,6 @@
 import { own } from '@kcm/core';
 import { claimKeyOf, MIGRATED } from '@kcm/volume-sources';
-import { disksOf, follow, hasTerminated, mayLeadTo } from './pod-volumes.js';
-import { persistentVolumeOf } from './sources.js';
 import type { CsiNode, Driver, Pod } from '../views.js';
-import { csiIdentityOf, type Volume } from './volume.js';
 import {
   persistentVolumesByVolume,
   podsByClaim,
@@ -11,6 +8,9 @@ import {
   podsByNode,
   type Caches,
 } from '../watches.js';
+import { disksOf, follow, hasTerminated, mayLeadTo } from './pod-volumes.js';
+import { persistentVolumeOf } from './sources.js';
+import { csiIdentityOf, type Volume } from './volume.js';
 
 /** A pod that needs a volume, and the volume as that pod describes it. */
 export interface User {

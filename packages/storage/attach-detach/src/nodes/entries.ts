@@ -7,6 +7,7 @@ import {
   type Model,
   type Reader,
 } from '@kcm/core';
+import type { Node } from '../views.js';
 import {
   detachReason,
   isManaged,
@@ -14,7 +15,6 @@ import {
   OUT_OF_SERVICE_TAINT,
   stateOf,
 } from './node-state.js';
-import type { Node } from '../views.js';
 
 export type Entry = Model<'V1AttachedVolume'>;
 

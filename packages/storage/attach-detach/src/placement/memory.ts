@@ -1,6 +1,6 @@
-import type { UncertainWrites } from './uncertain-writes.js';
 import type { NodeState } from '../nodes/node-state.js';
 import type { Status } from './plan.js';
+import type { UncertainWrites } from './uncertain-writes.js';
 
 /** What the API cannot tell us about a volume on a node. Times are monotonic. It lasts for a term. */
 export interface Memo extends UncertainWrites {

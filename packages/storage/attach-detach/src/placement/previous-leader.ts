@@ -1,11 +1,11 @@
 import { isTerminating } from '@kcm/core';
-import { UNANSWERED_WRITE_MS } from './uncertain-writes.js';
-import { memoOf } from './memory.js';
+import { usersOf } from '../demand/users.js';
 import { stateOf } from '../nodes/node-state.js';
+import type { Attachment } from '../views.js';
+import { memoOf } from './memory.js';
+import { UNANSWERED_WRITE_MS } from './uncertain-writes.js';
 import { isNamedFor } from './unknown-attachments.js';
 import type { TermState } from './volume-state.js';
-import { usersOf } from '../demand/users.js';
-import type { Attachment } from '../views.js';
 
 /**
  * For an attachment found at the start of a term. If it is not listed, the last leader may have sent

@@ -1,5 +1,6 @@
-import { ApiError, isTerminating, type Lookup, type Reader } from '@kcm/core';
+import { ApiError, isTerminating, type Pass, type Term } from '@kcm/core';
 import { AttachmentView, type Attachment } from '../views.js';
+import type { watches } from '../watches.js';
 
 /** The longest that an apiserver works on a request. */
 export const UNANSWERED_WRITE_MS = 60_000;
@@ -42,14 +43,11 @@ export function expiryMs({ uncertainCreate, uncertainDelete }: UncertainWrites):
 export async function expireUncertainWrites(
   writes: UncertainWrites,
   name: string,
-  {
-    reader,
-    attachments,
-    nowMs,
-  }: { reader: Reader; attachments: Lookup<Attachment>; nowMs: number },
+  { api, caches, clock }: Pass & Term<typeof watches>,
 ): Promise<void> {
-  const live = await reader.get(AttachmentView, { name });
-  const isCacheRight = stageOf(live) === stageOf(attachments.get({ name }));
+  const nowMs = clock.monotonic();
+  const live = await api.get(AttachmentView, { name });
+  const isCacheRight = stageOf(live) === stageOf(caches.attachments.get({ name }));
   const reviewed = <D extends UncertainWrite>(write: D | undefined): D | undefined => {
     if (!write || write.untilMs > nowMs) return write;
     return isCacheRight ? undefined : { ...write, untilMs: nowMs + ANSWERED_WRITE_MS };

@@ -1,7 +1,7 @@
 import { csiVolumeName } from '@kcm/volume-sources';
 import { allowsSharing, persistentVolumeOf } from '../demand/sources.js';
-import type { Attachment } from '../views.js';
 import { attachmentName, csiIdentityOf, type Volume } from '../demand/volume.js';
+import type { Attachment } from '../views.js';
 import type { Caches } from '../watches.js';
 
 type Sources = Pick<Caches, 'attachments' | 'persistentVolumes'>;

@@ -1,25 +1,23 @@
-import { isTerminating, type Clock } from '@kcm/core';
-import type { Memo, Memory } from './memory.js';
+import { isTerminating, type Term } from '@kcm/core';
+import { hasMigratedPortworx, possibleUser, usersOf, type User } from '../demand/users.js';
+import { attachmentName, csiIdentityOf, isDirect } from '../demand/volume.js';
 import { stateOf, UNSEEN_NODE, type NodeState } from '../nodes/node-state.js';
 import type { NodeWriter } from '../nodes/node-writer.js';
-import type { Settings } from '../options.js';
-import { occupies, type Placement, type Rules } from './plan.js';
-import { sourceOf, type UnknownAttachments } from './unknown-attachments.js';
-import { hasMigratedPortworx, possibleUser, usersOf, type User } from '../demand/users.js';
+import type { options } from '../options.js';
 import type { Attachment, Node, Pod } from '../views.js';
-import { attachmentName, csiIdentityOf, isDirect } from '../demand/volume.js';
 import {
   attachmentsBySource,
   nodesByListedVolume,
   persistentVolumesByVolume,
   type Caches,
+  type watches,
 } from '../watches.js';
+import type { Memo, Memory } from './memory.js';
+import { occupies, type Placement, type Rules } from './plan.js';
+import { sourceOf, type UnknownAttachments } from './unknown-attachments.js';
 
 /** Everything that is known during one term. */
-export interface TermState {
-  readonly caches: Caches;
-  readonly options: Settings;
-  readonly clock: Clock;
+export interface TermState extends Term<typeof watches, typeof options> {
   readonly memory: Memory;
   readonly unknownAttachments: UnknownAttachments;
   readonly writer: NodeWriter;
@@ -59,7 +57,7 @@ interface Evidence {
 
 /** Finds every node that wants a volume or may have it. It only reads indexes, and never waits. */
 export function volumeStateOf(volumeName: string, state: TermState, live?: LiveNode): VolumeState {
-  const { caches, options } = state;
+  const { caches } = state;
   const evidence = [...gather(volumeName, state).values()];
   // PersistentVolumes can disagree about one disk. Of those in play, the strictest counts.
   const isShared = evidence.every(
@@ -68,7 +66,7 @@ export function volumeStateOf(volumeName: string, state: TermState, live?: LiveN
       attachments.every((attachment) => sourceOf(attachment, caches)?.isShared),
   );
   const placements = evidence.map((found) => placementOf(volumeName, found, state, live));
-  const verifies = !options.disableReconcileSync;
+  const verifies = !state.options.disableReconcileSync;
   const rules = { isDirect: isDirect(volumeName), isShared, verifies };
   const occupants = placements.filter((placement) => occupies(placement, rules));
   return { volumeName, placements, occupants, rules };
@@ -108,7 +106,7 @@ function placementOf(
   state: TermState,
   live?: LiveNode,
 ): VolumeOnNode {
-  const { caches, options, clock } = state;
+  const { caches, clock } = state;
   const { memo, users, attachments } = found;
   const { nodeName, uncertainCreate, uncertainDelete } = memo;
   const nowMs = clock.monotonic();
@@ -119,9 +117,10 @@ function placementOf(
   const keptFor =
     users.length === 0 && isThere ? possibleUser(volumeName, nodeName, caches) : undefined;
   const isWanted = node.presence === 'managed' && users.some((user) => canAttach(user, caches));
-  const overdueInMs = options.disableForceDetachOnTimeout
+  const { disableForceDetachOnTimeout, maxWaitForUnmountMs } = state.options;
+  const overdueInMs = disableForceDetachOnTimeout
     ? Infinity
-    : (memo.unwantedSinceMs ?? nowMs) + options.maxWaitForUnmountMs - nowMs;
+    : (memo.unwantedSinceMs ?? nowMs) + maxWaitForUnmountMs - nowMs;
   return {
     nodeName,
     node,

@@ -1,9 +1,8 @@
 import type { Explanation, ObjectName, Queue, View } from '@kcm/core';
-import { describeStep } from './step-descriptions.js';
-import { plan } from '../placement/plan.js';
 import { follow, hasTerminated, resolve } from '../demand/pod-volumes.js';
-import { volumeStateOf, type TermState } from '../placement/volume-state.js';
 import { skipsAttaching } from '../demand/users.js';
+import { plan } from '../placement/plan.js';
+import { volumeStateOf, type TermState } from '../placement/volume-state.js';
 import {
   AttachmentView,
   ClaimView,
@@ -14,6 +13,7 @@ import {
   type Pod,
 } from '../views.js';
 import { persistentVolumesByVolume } from '../watches.js';
+import { describeStep } from './step-descriptions.js';
 
 /** What there is to say about an object: the volumes behind it, and what keeps it from having more. */
 interface Subject {

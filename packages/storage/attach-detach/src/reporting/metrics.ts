@@ -1,8 +1,6 @@
-import type { Term } from '@kcm/core';
-import type { DetachReason } from '../nodes/node-state.js';
 import { mayHaveDisks, resolve } from '../demand/pod-volumes.js';
-import type { TermState } from '../placement/volume-state.js';
 import { pluginOf } from '../demand/volume.js';
+import type { TermState } from '../placement/volume-state.js';
 
 const TOTAL = {
   name: 'attachdetach_controller_total_volumes',
@@ -24,10 +22,12 @@ const FORCED = {
 } as const;
 
 /** Serves the gauges, which are counted only at a scrape. Returns the counter of forced detaches. */
-export function serveMetrics(
-  { metrics, signal }: Pick<Term, 'metrics' | 'signal'>,
-  { memory, caches }: TermState,
-): (reason: DetachReason) => void {
+export function serveMetrics({
+  metrics,
+  signal,
+  memory,
+  caches,
+}: TermState): (reason: string) => void {
   metrics.sampled(TOTAL, signal, (gauge) => {
     for (const [volumeName, memos] of memory) {
       const plugin = pluginOf(volumeName);

@@ -1,8 +1,8 @@
+import type { User } from '../demand/users.js';
+import { csiIdentityOf } from '../demand/volume.js';
 import type { Step } from '../placement/plan.js';
 import type { VolumeOnNode, VolumeState } from '../placement/volume-state.js';
-import type { User } from '../demand/users.js';
 import type { Pod } from '../views.js';
-import { csiIdentityOf } from '../demand/volume.js';
 
 /** How long an attacher may be silent before pods hear of it. We go on waiting. */
 export const ATTACH_TIMEOUT_MS = 120_000;

@@ -1,8 +1,8 @@
 import { formatDuration, keyOf } from '@kcm/core';
 import { MANAGED_ANNOTATION } from '../nodes/node-state.js';
 import type { Step } from '../placement/plan.js';
-import { otherHolders } from './pod-events.js';
 import type { VolumeOnNode, VolumeState } from '../placement/volume-state.js';
+import { otherHolders } from './pod-events.js';
 
 /** Says in plain words where a volume stands on one node, and what it waits for. */
 export function describeStep(found: VolumeState, placement: VolumeOnNode, step: Step): string {
