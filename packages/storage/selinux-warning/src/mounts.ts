@@ -75,8 +75,7 @@ function diskOf(
   { claims, volumes }: Caches,
 ): ReturnType<typeof volumeNameOf> {
   const at = claimOf(pod.metadata, volume);
-  if (!at)
-    return volumeNameOf(volume, { name: volume.name, namespace: pod.metadata.namespace });
+  if (!at) return volumeNameOf(volume, { name: volume.name, namespace: pod.metadata.namespace });
   const claim = claims.get(at);
   if (claim?.status?.phase !== 'Bound' || (at.isEphemeral && !isMadeFor(claim, pod)))
     return undefined;

@@ -15,8 +15,8 @@ export const classesOfVolume: Index<ObjectOf<typeof VolumeView>> = ({ spec }) =>
 export const classesOfClaim: Index<ObjectOf<typeof ClaimView>> = ({ spec, status }) => {
   const names = new Set([
     spec?.volumeAttributesClassName,
-    status?.currentVolumeAttributesClassName,
     status?.modifyVolumeStatus?.targetVolumeAttributesClassName,
+    status?.currentVolumeAttributesClassName,
   ]);
   return [...names].filter((name): name is string => !!name);
 };

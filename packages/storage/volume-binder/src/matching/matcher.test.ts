@@ -108,3 +108,8 @@ it('leaves a volume to a claim that names it, unless that claim cannot have it',
   const { matcher } = matcherOf([volumeOf('a'), volumeOf('b', '2Gi')], naming);
   expect(matcher.choose(claim('other')).metadata.name).toBe('b');
 });
+
+it('is not stopped by a claim that names a volume and asks for an absurd size', () => {
+  const { matcher } = matcherOf([volumeOf('a')], [claim('odd', '1e9999', { volumeName: 'a' })]);
+  expect(matcher.choose(claim('other')).metadata.name).toBe('a');
+});

@@ -78,8 +78,17 @@ function propertiesOf(object: PersistentVolume | PersistentVolumeClaim, size = '
     volumeMode,
     attributesClass: volumeAttributesClassName,
     accessModes: [...new Set(accessModes)].sort(),
-    size: Quantity.parse(size),
+    size: sizeOf(size),
   };
+}
+
+/** The apiserver stores `1e9999`, which is too large to work with. One such object must not stop the matching of others. */
+function sizeOf(text: string): Quantity {
+  try {
+    return Quantity.parse(text);
+  } catch {
+    return Quantity.parse('1e99');
+  }
 }
 
 /** Equal for a request and every free volume that could fit it. */
