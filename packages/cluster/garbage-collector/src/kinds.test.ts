@@ -104,6 +104,18 @@ it('ends an orphan deletion when the kind of the dependent that held it up is re
   await owner.goes();
 });
 
+it('removes a reference with characters that JSON can spell in two ways, in any kind', async () => {
+  const Baubles = served('Bauble');
+  const make = await makerIn(cluster);
+  await cluster.apply(definitionOf(Baubles));
+  const owner = await make('owner');
+  const odd = { ...NOBODY, uid: '<a&b> "é" \\ \u2028\u2029 \b\f\t\u0001\u007f \u{1f600}' };
+  for (const kind of [Secrets, Baubles]) {
+    const { at } = await make('child', kind, [owner.ref, odd]);
+    await cluster.eventually(kind, at, ({ metadata }) => metadata.ownerReferences?.length === 1);
+  }
+});
+
 it('names a kind with a dead conversion webhook, which holds up no deletion', async () => {
   const Relics = served('Relic');
   const make = await makerIn(cluster);

@@ -1,6 +1,6 @@
 import type { KubeObject } from '../api/model.js';
 import type { View } from '../api/resource.js';
-import { parseExactJson, stringifyJson } from '../codec/json.js';
+import { parseExactJson, stringifyJson, withGoEscapes } from '../codec/json.js';
 import {
   acceptFor,
   asObject,
@@ -202,7 +202,9 @@ export class Rest {
       accept = 'application/json',
       contentType = 'application/json',
     } = request;
-    const body = request.body === undefined ? undefined : stringifyJson(request.body);
+    const text = request.body === undefined ? undefined : stringifyJson(request.body);
+    // The server compares the strings of a `test` as they are spelt, with its own spelling of the object.
+    const body = text && contentType === 'application/json-patch+json' ? withGoEscapes(text) : text;
     const size = body === undefined ? 0 : Buffer.byteLength(body);
     const headers = {
       accept,

@@ -84,3 +84,11 @@ export function stringifyJson(value: unknown): string {
     );
   }
 }
+
+/** The same JSON, with the five characters escaped that Go's encoder escapes and JavaScript's does not. */
+export function withGoEscapes(json: string): string {
+  return json.replace(
+    /[<>&\u2028\u2029]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
