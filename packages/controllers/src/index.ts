@@ -1,13 +1,20 @@
 import { attachDetachController } from '@kcm/attach-detach';
+import { bootstrapSignerController } from '@kcm/bootstrap-signer';
+import { clusterRoleAggregationController } from '@kcm/clusterrole-aggregation';
+import { clusterTrustBundlePublisher } from '@kcm/clustertrustbundle-publisher';
 import type { Controller } from '@kcm/core';
 import { daemonSetController } from '@kcm/daemonset';
 import { cronJobController } from '@kcm/cronjob';
+import { csrApprovingController } from '@kcm/csr-approving';
+import { csrCleanerController } from '@kcm/csr-cleaner';
+import { csrSigningController } from '@kcm/csr-signing';
 import { deploymentController } from '@kcm/deployment';
 import { disruptionController } from '@kcm/disruption';
 import { endpointSliceController } from '@kcm/endpointslice';
 import { garbageCollector } from '@kcm/garbage-collector';
 import { horizontalPodAutoscaler } from '@kcm/hpa';
 import { jobController } from '@kcm/job';
+import { legacyTokenCleanerController } from '@kcm/legacy-serviceaccount-token-cleaner';
 import { namespaceController } from '@kcm/namespace';
 import { nodeIpamController } from '@kcm/node-ipam';
 import { nodeLifecycleController } from '@kcm/node-lifecycle';
@@ -20,6 +27,7 @@ import { persistentVolumeBinder } from '@kcm/volume-binder';
 import { persistentVolumeExpander } from '@kcm/volume-expander';
 import { volumeAttributesClassProtection } from '@kcm/volumeattributesclass-protection';
 import { podGarbageCollector } from '@kcm/pod-garbage-collector';
+import { podCertificateRequestCleaner } from '@kcm/podcertificaterequest-cleaner';
 import { replicaSetController } from '@kcm/replicaset';
 import { replicationControllerController } from '@kcm/replicationcontroller';
 import { resourceQuotaController } from '@kcm/resourcequota';
@@ -29,6 +37,8 @@ import { serviceAccountController } from '@kcm/serviceaccount';
 import { taintEvictionController } from '@kcm/taint-eviction';
 import { statefulSetController } from '@kcm/statefulset';
 import { ttlAfterFinishedController } from '@kcm/ttl-after-finished';
+import { serviceAccountTokenController } from '@kcm/serviceaccount-token';
+import { tokenCleanerController } from '@kcm/token-cleaner';
 
 /** Every controller, as the manager, the sandbox and tests run them. */
 export const controllers: readonly Controller[] = [
@@ -62,4 +72,14 @@ export const controllers: readonly Controller[] = [
   nodeTtlController,
   nodeIpamController,
   serviceCidrController,
+  csrApprovingController,
+  csrSigningController,
+  csrCleanerController,
+  serviceAccountTokenController,
+  legacyTokenCleanerController,
+  bootstrapSignerController,
+  tokenCleanerController,
+  clusterTrustBundlePublisher,
+  podCertificateRequestCleaner,
+  clusterRoleAggregationController,
 ];

@@ -1,0 +1,168 @@
+import { X509Certificate } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { afterAll, afterEach, beforeAll, expect, it } from '@jest/globals';
+import { writeAuthority } from '@kcm/certificate-requests/fixture';
+import { CertificateSigningRequests, Secrets, ServiceAccounts } from '@kcm/core';
+import { csrApprovingController } from '@kcm/csr-approving';
+import { csrCleanerController } from '@kcm/csr-cleaner';
+import { csrSigningController } from '@kcm/csr-signing';
+import { consistently, eventually, startCluster } from '@kcm/envtest';
+import { legacyTokenCleanerController } from '@kcm/legacy-serviceaccount-token-cleaner';
+import { serviceAccountTokenController } from '@kcm/serviceaccount-token';
+import { tokenCleanerController } from '@kcm/token-cleaner';
+import {
+  ago,
+  bootstrapAt,
+  certificateOf,
+  createBootstrapToken,
+  createTokenSecret,
+  credentials,
+  decide,
+  HOUR_MS,
+  INVALID_SINCE,
+  issued,
+  kubeletSpec,
+  plantLegacyToken,
+  submit,
+  tokenIn,
+  trackTokensSince,
+} from '../parity/credentials.fixture.js';
+
+const { directory, accountKeyFile } = await credentials('P-256');
+const tokenController = serviceAccountTokenController.with({ keyFile: accountKeyFile });
+let cluster, client, proxy, running;
+
+beforeAll(async () => {
+  cluster = await startCluster();
+  client = cluster.client;
+});
+afterEach(() => running?.stop());
+afterAll(() => cluster?.stop());
+
+async function run(controller) {
+  proxy = await cluster.proxy();
+  running = await cluster.run([controller], { kubeconfig: proxy.kubeconfig });
+  const says = (kind, at, text) =>
+    eventually(() => expect(JSON.stringify(running.manager.explain(kind, at))).toContain(text));
+  return { ...running, says };
+}
+
+const statusOf = async (name) => (await client.get(CertificateSigningRequests, { name })).status;
+const labelOf = async (at) => (await client.get(Secrets, at)).metadata.labels?.[INVALID_SINCE];
+
+it('approves nothing while the access review fails', async () => {
+  await run(csrApprovingController);
+  const heal = proxy.inject({ resource: 'subjectaccessreviews' }, { type: 'refuse', code: 500 });
+  await submit(cluster, 'reviewed', await kubeletSpec('a'));
+  await eventually(() => heal.hits > 2);
+  expect((await statusOf('reviewed'))?.conditions).toBeUndefined();
+  heal();
+  await eventually(async () => (await statusOf('reviewed'))?.conditions?.[0].type === 'Approved');
+});
+
+it('signs with an authority as soon as both its files are replaced, and never with an expired one', async () => {
+  const first = await writeAuthority(directory, 'live');
+  const second = await writeAuthority(directory, 'second', { type: 'RSA' });
+  const { certFile, keyFile } = first;
+  const signer = await run(csrSigningController.with({ certFile, keyFile }));
+  const spec = await kubeletSpec('a');
+  const isBy = (certificate, { cert }) => certificate.verify(new X509Certificate(cert).publicKey);
+
+  writeFileSync(certFile, second.cert);
+  expect(isBy(await issued(cluster, 'half-way', spec), first)).toBe(true);
+  expect(signer.logs.join()).toContain('is not the key of');
+  writeFileSync(keyFile, second.key);
+  expect(isBy(await issued(cluster, 'replaced', spec), second)).toBe(true);
+
+  await writeAuthority(directory, 'live', { lifeMs: -HOUR_MS });
+  await submit(cluster, 'too-late', spec);
+  await decide(cluster, 'too-late');
+  await eventually(async () => {
+    expect(await cluster.kubectl('get', 'events')).toMatch(/SigningFailed.*too-late.*expired at/);
+  });
+  const renewed = await writeAuthority(directory, 'live');
+  expect(isBy(await certificateOf(cluster, 'too-late'), renewed)).toBe(true);
+});
+
+it('leaves time to fetch a certificate that is signed long after its approval', async () => {
+  const cleaner = await run(csrCleanerController);
+  const at = { name: 'signed-late' };
+  await submit(cluster, at.name, await kubeletSpec('a'));
+  await decide(cluster, at.name, 'Approved', ago(2 * HOUR_MS));
+  await cleaner.says(CertificateSigningRequests, at, 'a day after it was approved');
+  const status = { certificate: btoa(cluster.tls.cert) };
+  await client.patch(CertificateSigningRequests, at, { status }, { subresource: 'status' });
+  await cleaner.says(CertificateSigningRequests, at, 'five minutes to fetch');
+  expect(await statusOf(at.name)).toMatchObject(status);
+});
+
+it('keeps and fills a token whose account the cache has yet to show', async () => {
+  await run(tokenController);
+  const at = { namespace: await cluster.namespace(), name: 'robot' };
+  proxy.inject({ verb: 'watch', resource: 'serviceaccounts' }, { type: 'hold' });
+  await client.create(ServiceAccounts, { metadata: at });
+  await createTokenSecret(cluster, at, at.name);
+  await tokenIn(cluster, at);
+  await consistently(() => proxy.matching({ verb: 'delete' }).length === 0);
+});
+
+it.each([403, 404, 500])('does not take a %i for the absence of an account', async (code) => {
+  await run(tokenController);
+  const at = { namespace: await cluster.namespace(), name: 'robot' };
+  const heal = proxy.inject(
+    { verb: 'get', resource: 'serviceaccounts', ...at },
+    { type: 'refuse', code },
+  );
+  await createTokenSecret(cluster, at, at.name);
+  await eventually(() => heal.hits > 2);
+  expect(await client.get(Secrets, at)).toBeDefined();
+  heal();
+  await eventually(async () => !(await client.get(Secrets, at)));
+});
+
+it('watches no Secrets but tokens', () => {
+  const reads = proxy.matching({ verb: ['list', 'watch'], resource: 'secrets' });
+  const selectors = reads.map(({ query }) => new URLSearchParams(query).get('fieldSelector'));
+  expect([...new Set(selectors)]).toEqual(['type=kubernetes.io/service-account-token']);
+});
+
+it('spares a bootstrap token whose life is extended as it expires', async () => {
+  await run(tokenCleanerController);
+  const send = proxy.inject({ verb: 'delete' }, { type: 'stall' });
+  await createBootstrapToken(cluster, 'extend', { expiration: ago(1000) });
+  await eventually(() => send.hits === 1);
+  await client.patch(Secrets, bootstrapAt('extend'), { stringData: { expiration: ago(-HOUR_MS) } });
+  send();
+  await eventually(() => proxy.matching({ verb: 'delete' })[0].code === 409);
+  await consistently(async () => Boolean(await client.get(Secrets, bootstrapAt('extend'))));
+});
+
+it('retires no token until uses have been recorded for a whole period', async () => {
+  await trackTokensSince(cluster, ago(0).slice(0, 10));
+  const at = { namespace: await cluster.namespace(), name: 'robot' };
+  await plantLegacyToken(cluster, at);
+  const cleaner = await run(legacyTokenCleanerController);
+  await cleaner.says(Secrets, at, 'have not yet recorded');
+  expect(await labelOf(at)).toBeUndefined();
+});
+
+it('invalidates a token only once pods can be listed, and lets it be revived', async () => {
+  await trackTokensSince(cluster, '2020-01-01');
+  const at = { namespace: await cluster.namespace(), name: 'robot' };
+  await plantLegacyToken(cluster, at);
+  proxy = await cluster.proxy();
+  const heal = proxy.inject(
+    { resource: 'pods', namespace: at.namespace },
+    { type: 'refuse', code: 403 },
+  );
+  running = await cluster.run([legacyTokenCleanerController], {
+    kubeconfig: proxy.kubeconfig,
+  });
+  await eventually(() => heal.hits > 1);
+  expect(await labelOf(at)).toBeUndefined();
+  heal();
+  await eventually(async () => Boolean(await labelOf(at)));
+
+  await client.patch(Secrets, at, { metadata: { labels: { [INVALID_SINCE]: null } } });
+  await consistently(async () => !(await labelOf(at)));
+});

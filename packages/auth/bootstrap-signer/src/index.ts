@@ -1,0 +1,1 @@
+export { bootstrapSignerController } from './controller.js';

@@ -1,0 +1,1 @@
+export { clusterTrustBundlePublisher } from './controller.js';

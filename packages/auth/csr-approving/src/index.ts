@@ -1,0 +1,1 @@
+export { csrApprovingController } from './controller.js';

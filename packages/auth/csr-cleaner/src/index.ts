@@ -1,0 +1,1 @@
+export { csrCleanerController } from './controller.js';

@@ -1,0 +1,1 @@
+export { csrSigningController } from './controller.js';

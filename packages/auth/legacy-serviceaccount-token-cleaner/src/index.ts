@@ -1,0 +1,1 @@
+export { legacyTokenCleanerController } from './controller.js';

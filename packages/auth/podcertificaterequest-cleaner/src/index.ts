@@ -1,0 +1,1 @@
+export { podCertificateRequestCleaner } from './controller.js';

@@ -1,0 +1,2 @@
+export { measuring } from './metrics.js';
+export { checkRootCaFile, readRootCa, rootCaFile } from './root-ca.js';

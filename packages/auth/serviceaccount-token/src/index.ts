@@ -1,0 +1,1 @@
+export { serviceAccountTokenController } from './controller.js';

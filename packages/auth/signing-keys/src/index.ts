@@ -1,0 +1,1 @@
+export { parseSigningKey, type SigningKey } from './signing-key.js';

@@ -1,0 +1,1 @@
+export { tokenCleanerController } from './controller.js';
