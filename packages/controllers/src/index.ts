@@ -10,7 +10,9 @@ import { csrCleanerController } from '@kcm/csr-cleaner';
 import { csrSigningController } from '@kcm/csr-signing';
 import { deploymentController } from '@kcm/deployment';
 import { disruptionController } from '@kcm/disruption';
+import { endpointsController } from '@kcm/endpoints';
 import { endpointSliceController } from '@kcm/endpointslice';
+import { endpointSliceMirroringController } from '@kcm/endpointslice-mirroring';
 import { garbageCollector } from '@kcm/garbage-collector';
 import { horizontalPodAutoscaler } from '@kcm/hpa';
 import { jobController } from '@kcm/job';
@@ -67,6 +69,8 @@ export const controllers: readonly Controller[] = [
   podGarbageCollector,
   replicationControllerController,
   disruptionController,
+  endpointsController,
+  endpointSliceMirroringController,
   nodeLifecycleController,
   taintEvictionController,
   nodeTtlController,

@@ -1,18 +1,8 @@
-import {
-  allow,
-  byLabel,
-  byNode,
-  defineController,
-  EndpointSlices,
-  indexed,
-  option,
-  Services,
-  subresource,
-} from '@kcm/core';
+import { allow, defineController, EndpointSlices, indexed, Services, subresource } from '@kcm/core';
+import { selectors, ServiceViews } from '@kcm/service-endpoints';
+import { options, watches } from './declarations.js';
 import { ServiceReconciler, type Memory } from './service-reconciler.js';
-import { byService } from './slices.js';
-import { byTopologyMode, selectors } from './triggers.js';
-import { NodeViews, PodViews, ServiceViews } from './views.js';
+import { byTopologyMode, onZoneChange } from './triggers.js';
 
 /** Lists the pods of each Service in EndpointSlices, which kube-proxy and cluster DNS read. */
 export const endpointSliceController = defineController({
@@ -22,36 +12,8 @@ export const endpointSliceController = defineController({
   queueName: 'endpoint_slice',
   isEager: true,
   for: indexed(ServiceViews, selectors.index, byTopologyMode),
-  // Not `related`: a pod's change may wait for the batch period, and our own writes wake nothing.
-  watches: {
-    pods: indexed(PodViews, byLabel, byNode),
-    nodes: NodeViews,
-    slices: indexed(EndpointSlices, byService),
-  },
-  options: {
-    workers: option.integer(
-      'concurrent-service-endpoint-syncs',
-      5,
-      'How many Services have their EndpointSlices updated at once.',
-      { min: 1, max: 50 },
-    ),
-    maxEndpointsPerSlice: option.integer(
-      'max-endpoints-per-slice',
-      100,
-      'The most endpoints in one EndpointSlice.',
-      { min: 1, max: 1000 },
-    ),
-    batchPeriodMs: option.duration(
-      'endpointslice-updates-batch-period',
-      '0s',
-      "How long a pod's change waits for others, so that one write carries them all.",
-    ),
-    preferSameTrafficDistribution: option.gate(
-      'PreferSameTrafficDistribution',
-      true,
-      'Gives hints for the traffic distributions PreferSameZone and PreferSameNode.',
-    ),
-  },
+  watches,
+  options,
   permissions: [
     allow(EndpointSlices, 'create', 'update', 'delete'),
     // Admission asks for it when an owner reference has blockOwnerDeletion.
@@ -59,5 +21,9 @@ export const endpointSliceController = defineController({
   ],
   setup: (term, queue) => new ServiceReconciler(term, queue),
   memory: (): Memory => ({ notices: [] }),
+  triggers: ({ caches }) => ({ nodes: onZoneChange(caches.primary, caches.pods) }),
+  onGone(service, { state }) {
+    state.forget(service);
+  },
   reconcile: (service, context) => context.state.reconcile(service, context.memory, context),
 });

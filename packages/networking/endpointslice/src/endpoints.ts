@@ -1,7 +1,15 @@
-import { deepEqual, isFinished, isReady, isTerminating } from '@kcm/core';
-import { canonicalAddress, familyOf } from './addresses.js';
-import { portResolver, type PortSet } from './ports.js';
-import type { Endpoint, NodeView, PodView, ServiceView } from './views.js';
+import { deepEqual, isReady, isTerminating } from '@kcm/core';
+import {
+  canBeEndpoint,
+  canonicalAddress,
+  familyOf,
+  hostnameIn,
+  portResolver,
+  type PodView,
+  type PortSet,
+  type ServiceView,
+} from '@kcm/service-endpoints';
+import type { Endpoint, NodeView } from './views.js';
 
 /** An endpoint that some slice must list. */
 export interface Member {
@@ -43,11 +51,6 @@ export function membershipOf(
     }
   }
   return { byFamily, stranded };
-}
-
-/** A finished pod keeps its address in its status, but another pod may have it by now. */
-export function canBeEndpoint(pod: PodView): boolean {
-  return !!pod.status?.podIPs?.length && !isFinished(pod);
 }
 
 /** Whether two versions of a pod give the same endpoint to a Service that selects both. */
@@ -99,7 +102,7 @@ function endpointOf(
   return {
     addresses: [address],
     conditions: { ready, serving, terminating },
-    hostname: pod.spec?.subdomain === service.metadata.name ? pod.spec.hostname : undefined,
+    hostname: hostnameIn(service, pod),
     nodeName: pod.spec?.nodeName,
     zone: zoneOf(node),
     targetRef: { kind: 'Pod', namespace, name, uid },

@@ -1,7 +1,8 @@
 import type { EndpointSlice } from '@kcm/core';
+import type { ServiceView } from '@kcm/service-endpoints';
 import { podNameOf, type Member, type Members } from './endpoints.js';
 import { endpointsIn } from './slices.js';
-import type { Endpoint, ServiceView } from './views.js';
+import type { Endpoint } from './views.js';
 import { balance, type Candidate } from './zone-balance.js';
 import type { ZoneShares } from './zone-shares.js';
 

@@ -1,6 +1,6 @@
 import { keyOf, Services, type EventRecorder } from '@kcm/core';
+import type { ServiceView } from '@kcm/service-endpoints';
 import type { Plan } from './plan.js';
-import type { ServiceView } from './views.js';
 
 const HINTS_ON = 'TopologyAwareHintsEnabled';
 const HINTS_OFF = 'TopologyAwareHintsDisabled';

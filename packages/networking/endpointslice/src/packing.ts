@@ -1,6 +1,6 @@
 import type { EndpointSlice } from '@kcm/core';
+import { NO_PORTS, portSetOf, type PortSet } from '@kcm/service-endpoints';
 import { isUpToDate, podNameOf, type Member, type Members } from './endpoints.js';
-import { NO_PORTS, portSetOf, type PortSet } from './ports.js';
 import { endpointsIn } from './slices.js';
 import type { Endpoint } from './views.js';
 

@@ -1,9 +1,10 @@
 import { deepEqual, isTerminating, type Draft, type EndpointSlice } from '@kcm/core';
+import type { PodView, ServiceView } from '@kcm/service-endpoints';
 import { membershipOf, podNameOf, type Members } from './endpoints.js';
 import { distributionOf, isAuto, withBalancedHints, withLocalHints } from './hints.js';
 import { groupsOf, pack, type Packing } from './packing.js';
 import { endpointsIn, isOwnedBy, labelsFor, newSlice, rewrittenSlice } from './slices.js';
-import type { NodeView, PodView, ServiceView } from './views.js';
+import type { NodeView } from './views.js';
 import type { ZoneShares } from './zone-shares.js';
 
 /** All that decides the slices of one Service. */

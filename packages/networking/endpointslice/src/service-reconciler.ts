@@ -2,15 +2,15 @@ import {
   isTerminating,
   keyOf,
   messageOf,
-  refusedFor,
+  hasReason,
   withLabels,
-  type Cache,
-  type EndpointSlice,
   type Labels,
   type Pass,
   type Queue,
   type Term,
 } from '@kcm/core';
+import { selectorOf, type ServiceView, type ServiceViews } from '@kcm/service-endpoints';
+import type { options, watches } from './declarations.js';
 import { sliceMetrics, type SliceMetrics } from './metrics.js';
 import {
   describePlan,
@@ -24,8 +24,7 @@ import { planSlices, type Plan } from './plan.js';
 import { SliceWriter } from './slice-writer.js';
 import { byService, isOwnedBy } from './slices.js';
 import { TriggerTimes } from './trigger-times.js';
-import { selectorOf, wakeOnNodes, wakeOnPods, wakeOnSlices } from './triggers.js';
-import type { NodeView, PodView, ServiceView } from './views.js';
+import { byTopologyMode, wakeOnPods, wakeOnSlices } from './triggers.js';
 import { zoneSharesOf, type ZoneShares } from './zone-shares.js';
 
 export interface Memory {
@@ -33,19 +32,7 @@ export interface Memory {
   notices: readonly Notice[];
 }
 
-interface SliceTerm extends Pick<Term, 'signal' | 'clock' | 'metrics' | 'events'> {
-  readonly caches: {
-    readonly primary: Cache<ServiceView>;
-    readonly pods: Cache<PodView>;
-    readonly nodes: Cache<NodeView>;
-    readonly slices: Cache<EndpointSlice>;
-  };
-  readonly options: {
-    readonly maxEndpointsPerSlice: number;
-    readonly batchPeriodMs: number;
-    readonly preferSameTrafficDistribution: boolean;
-  };
-}
+type SliceTerm = Term<typeof watches & { primary: typeof ServiceViews }, typeof options>;
 
 /** Keeps the slices of every Service for one term of leadership. */
 export class ServiceReconciler {
@@ -64,11 +51,11 @@ export class ServiceReconciler {
     const { batchPeriodMs } = term.options;
     const context = { ...caches, services, queue, clock: term.clock, batchPeriodMs };
     wakeOnPods(context, this.#triggerTimes);
-    wakeOnNodes(context);
     wakeOnSlices(context, this.#writer);
-    caches.nodes.onChange(() => (this.#zones = undefined));
-    services.onChange((current, previous) => {
-      if (previous && !current) this.#forget(previous);
+    caches.nodes.onChange(() => {
+      this.#zones = undefined;
+      for (const { metadata } of services.by(byTopologyMode, 'Auto'))
+        queue.add(keyOf(metadata), true);
     });
   }
 
@@ -81,7 +68,7 @@ export class ServiceReconciler {
           ? noticesOf(service, await this.#update(service, selector, pass), memory.notices)
           : this.#leave(service, pass);
     } catch (error) {
-      if (!refusedFor(error, 'NamespaceTerminating')) this.#fail(service, error);
+      if (!hasReason(error, 'NamespaceTerminating')) this.#fail(service, error);
       pass.explain('Its namespace is being deleted, so no slice can be made.');
       return;
     }
@@ -131,7 +118,7 @@ export class ServiceReconciler {
 
   #fail(service: ServiceView, error: unknown): never {
     // The cache was behind, and the next reconcile sees what it missed.
-    const isStale = refusedFor(error, 'Conflict') || refusedFor(error, 'NotFound');
+    const isStale = hasReason(error, 'Conflict') || hasReason(error, 'NotFound');
     this.#metrics.synced(isStale ? 'stale' : 'error');
     if (!isStale && !this.#term.signal.aborted) {
       post(this.#term.events, service, failureNotice(service, messageOf(error)));
@@ -139,7 +126,7 @@ export class ServiceReconciler {
     throw error;
   }
 
-  #forget(service: ServiceView): void {
+  forget(service: ServiceView): void {
     this.#triggerTimes.forget(service);
     this.#metrics.forget(keyOf(service.metadata));
     this.#writer.forget(keyOf(service.metadata));

@@ -8,9 +8,9 @@ import {
   type EndpointSlice,
   type KubeObject,
 } from '@kcm/core';
+import { portSetOf } from '@kcm/service-endpoints';
 import { podNameOf } from './endpoints.js';
 import type { Plan, Write } from './plan.js';
-import { portSetOf } from './ports.js';
 import { endpointsIn } from './slices.js';
 
 /** Carries out plans, and tells the watch events that they cause from other people's edits. */

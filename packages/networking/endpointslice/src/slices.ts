@@ -1,26 +1,21 @@
 import {
   controllerReference,
-  keyOf,
-  own,
   Services,
   type Draft,
   type EndpointSlice,
-  type Index,
   type Labels,
 } from '@kcm/core';
-import type { Endpoint, Port, ServiceView } from './views.js';
+import {
+  labelsFrom,
+  slicesManagedBy,
+  withTriggerTime,
+  type Port,
+  type ServiceView,
+} from '@kcm/service-endpoints';
+import type { Endpoint } from './views.js';
 
-const SERVICE_NAME = 'kubernetes.io/service-name';
-const MANAGED_BY = 'endpointslice.kubernetes.io/managed-by';
-const MANAGER = 'endpointslice-controller.k8s.io';
-const HEADLESS = 'service.kubernetes.io/headless';
-const TRIGGER_TIME = 'endpoints.kubernetes.io/last-change-trigger-time';
-
-/** Files a slice under the key of its Service, unless it is another manager's. */
-export const byService: Index<EndpointSlice> = ({ metadata: { namespace, labels } }) => {
-  const name = own(labels, SERVICE_NAME);
-  return name && own(labels, MANAGED_BY) === MANAGER ? [keyOf({ namespace, name })] : [];
-};
+const managed = slicesManagedBy('endpointslice-controller.k8s.io');
+export const { byService } = managed;
 
 export function isOwnedBy(slice: EndpointSlice, service: ServiceView): boolean {
   return !!slice.metadata.ownerReferences?.some(({ uid }) => uid === service.metadata.uid);
@@ -33,16 +28,8 @@ export function endpointsIn(slice: {
   return slice.endpoints ?? [];
 }
 
-/** The Service's labels, and three that it cannot override. */
-export function labelsFor({ metadata, spec }: ServiceView): Labels {
-  const { [HEADLESS]: reserved, ...copied } = metadata.labels ?? {};
-  const isHeadless = !spec?.clusterIP || spec.clusterIP === 'None';
-  return {
-    ...copied,
-    ...(isHeadless && { [HEADLESS]: '' }),
-    [SERVICE_NAME]: metadata.name,
-    [MANAGED_BY]: MANAGER,
-  };
+export function labelsFor(service: ServiceView): Labels {
+  return { ...labelsFrom(service), ...managed.labelsFor(service.metadata.name) };
 }
 
 export interface Content {
@@ -60,7 +47,7 @@ export function newSlice(
     namespace: service.metadata.namespace,
     generateName: `${service.metadata.name}-`,
     labels: labelsFor(service),
-    annotations: stamped({}, triggerTime),
+    annotations: withTriggerTime({}, triggerTime),
     ownerReferences: [controllerReference(Services, service)],
   };
   return { metadata, ...content };
@@ -72,13 +59,7 @@ export function rewrittenSlice(
   content: Content,
   triggerTime: string | undefined,
 ): EndpointSlice {
-  const annotations = stamped(slice.metadata.annotations, triggerTime);
+  const annotations = withTriggerTime(slice.metadata.annotations, triggerTime);
   const metadata = { ...slice.metadata, labels: labelsFor(service), annotations };
   return { ...slice, metadata, ...content };
-}
-
-/** kube-proxy measures its latency from this time, so an earlier change's must not stay. */
-function stamped(annotations: Labels = {}, triggerTime: string | undefined): Labels {
-  const { [TRIGGER_TIME]: earlier, ...others } = annotations;
-  return triggerTime ? { ...others, [TRIGGER_TIME]: triggerTime } : others;
 }

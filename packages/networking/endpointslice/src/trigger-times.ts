@@ -1,5 +1,5 @@
 import { conditionOf } from '@kcm/core';
-import type { PodView, ServiceView } from './views.js';
+import type { PodView, ServiceView } from '@kcm/service-endpoints';
 
 /** For each Service, when the earliest change happened that its slices do not show yet. */
 export class TriggerTimes {

@@ -1,8 +1,9 @@
 import { expect, it } from '@jest/globals';
 import { VirtualClock } from '@kcm/core/testing';
+import { selectors } from '@kcm/service-endpoints';
 import { pod, service } from './objects.fixture.js';
 import { TriggerTimes } from './trigger-times.js';
-import { selectors, wakeOnPods } from './triggers.js';
+import { wakeOnPods } from './triggers.js';
 
 /** The Services that a new pod wakes, and how much of the Service cache was read to find them. */
 function wake(serviceCount) {

@@ -2,32 +2,27 @@ import {
   byNode,
   deepEqual,
   keyOf,
-  SelectorIndex,
   type Cache,
   type Clock,
   type EndpointSlice,
   type Index,
-  type Labels,
+  type TriggerRule,
   type Queue,
 } from '@kcm/core';
+import {
+  canBeEndpoint,
+  REPAIR_DELAY_MS,
+  selectors,
+  type PodView,
+  type ServiceView,
+} from '@kcm/service-endpoints';
 import { Bursts } from './bursts.js';
-import { canBeEndpoint, giveSameEndpoint, zoneOf } from './endpoints.js';
+import { giveSameEndpoint, zoneOf } from './endpoints.js';
 import { isAuto } from './hints.js';
 import type { SliceWriter } from './slice-writer.js';
 import { byService } from './slices.js';
 import type { TriggerTimes } from './trigger-times.js';
-import type { NodeView, PodView, ServiceView } from './views.js';
-
-/** Slows a fight with another program that keeps editing our slices. */
-const REPAIR_DELAY_MS = 1000;
-
-/** The labels of a Service's pods, or undefined if its endpoints are not this controller's business. */
-export function selectorOf({ spec }: ServiceView): Labels | undefined {
-  const hasSelector = Object.keys(spec?.selector ?? {}).length > 0;
-  return hasSelector && spec?.type !== 'ExternalName' ? spec?.selector : undefined;
-}
-
-export const selectors = new SelectorIndex(selectorOf);
+import type { NodeView } from './views.js';
 
 /** Files the Services whose hints depend on every node. */
 export const byTopologyMode: Index<ServiceView> = (service) => (isAuto(service) ? ['Auto'] : []);
@@ -35,7 +30,6 @@ export const byTopologyMode: Index<ServiceView> = (service) => (isAuto(service) 
 export interface TriggerContext {
   readonly services: Cache<ServiceView>;
   readonly pods: Cache<PodView>;
-  readonly nodes: Cache<NodeView>;
   readonly slices: Cache<EndpointSlice>;
   readonly queue: Queue;
   readonly clock: Clock;
@@ -67,17 +61,19 @@ export function wakeOnPods(context: TriggerContext, triggerTimes: TriggerTimes):
   });
 }
 
-/** Wakes the Services with pods on a node that came, went or changed zone, and those in Auto mode. */
-export function wakeOnNodes(context: TriggerContext): void {
-  const { services, pods, nodes, queue } = context;
-  nodes.onChange((current, previous) => {
-    for (const { metadata } of services.by(byTopologyMode, 'Auto'))
-      queue.add(keyOf(metadata), true);
-    if (current && previous && zoneOf(current) === zoneOf(previous)) return;
-    for (const pod of pods.by(byNode, (current ?? previous)?.metadata.name ?? '')) {
-      for (const { metadata } of servicesOf(context, pod)) queue.add(keyOf(metadata));
-    }
-  });
+/** Wakes the Services with pods on a node that came, went or changed zone. */
+export function onZoneChange(
+  services: Cache<ServiceView>,
+  pods: Cache<PodView>,
+): TriggerRule<NodeView> {
+  return {
+    when: (current, previous) => !current || !previous || zoneOf(current) !== zoneOf(previous),
+    keys: ({ metadata }) =>
+      pods
+        .by(byNode, metadata.name)
+        .flatMap((pod) => selectors.selecting(services, pod))
+        .map((service) => keyOf(service.metadata)),
+  };
 }
 
 /** Wakes a Service when anyone else makes, edits or deletes one of its slices. */

@@ -1,4 +1,7 @@
-import type { PodView, Port, ServiceView } from './views.js';
+import type { Model } from '@kcm/core';
+import type { PodView, ServiceView } from './views.js';
+
+export type Port = Model<'DiscoveryV1EndpointPort'>;
 
 /** The ports that all the endpoints of one slice share. */
 export interface PortSet {
