@@ -1,8 +1,9 @@
 import { X509Certificate } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { afterAll, afterEach, beforeAll, expect, it } from '@jest/globals';
+import { bootstrapSignerController } from '@kcm/bootstrap-signer';
 import { writeAuthority } from '@kcm/certificate-requests/fixture';
-import { CertificateSigningRequests, Secrets, ServiceAccounts } from '@kcm/core';
+import { CertificateSigningRequests, ConfigMaps, Secrets, ServiceAccounts } from '@kcm/core';
 import { csrApprovingController } from '@kcm/csr-approving';
 import { csrCleanerController } from '@kcm/csr-cleaner';
 import { csrSigningController } from '@kcm/csr-signing';
@@ -14,6 +15,7 @@ import {
   ago,
   bootstrapAt,
   certificateOf,
+  CLUSTER_INFO,
   createBootstrapToken,
   createTokenSecret,
   credentials,
@@ -23,6 +25,7 @@ import {
   issued,
   kubeletSpec,
   plantLegacyToken,
+  publishClusterInfo,
   submit,
   tokenIn,
   trackTokensSince,
@@ -35,13 +38,14 @@ let cluster, client, proxy, running;
 beforeAll(async () => {
   cluster = await startCluster();
   client = cluster.client;
+  await publishClusterInfo(cluster);
 });
 afterEach(() => running?.stop());
 afterAll(() => cluster?.stop());
 
-async function run(controller) {
+async function run(...controllers) {
   proxy = await cluster.proxy();
-  running = await cluster.run([controller], { kubeconfig: proxy.kubeconfig });
+  running = await cluster.run(controllers, { kubeconfig: proxy.kubeconfig });
   const says = (kind, at, text) =>
     eventually(() => expect(JSON.stringify(running.manager.explain(kind, at))).toContain(text));
   return { ...running, says };
@@ -165,4 +169,48 @@ it('invalidates a token only once pods can be listed, and lets it be revived', a
 
   await client.patch(Secrets, at, { metadata: { labels: { [INVALID_SINCE]: null } } });
   await consistently(async () => !(await labelOf(at)));
+});
+
+it('signs no token and no kubeconfig in a dry run', async () => {
+  const at = { namespace: await cluster.namespace(), name: 'planned' };
+  await client.create(ServiceAccounts, { metadata: at });
+  await createTokenSecret(cluster, at, at.name);
+  await createBootstrapToken(cluster, 'dryrun');
+  const planned = {};
+  running = await cluster.run([tokenController, bootstrapSignerController], {
+    kubeconfig: cluster.kubeconfig,
+    useServiceAccountCredentials: false,
+    dryRun: ({ name, body }) => (planned[name] = body.data),
+  });
+  await eventually(() => {
+    expect(atob(planned[at.name].token)).toBe('a dry run signs nothing');
+    expect(planned[CLUSTER_INFO.name]['jws-kubeconfig-dryrun']).toBe('a dry run signs nothing');
+  });
+});
+
+it('withdraws the signature of a token that expires, with no cleaner running', async () => {
+  await run(bootstrapSignerController);
+  await createBootstrapToken(cluster, 'ending');
+  const isSigned = ({ data }) => 'jws-kubeconfig-ending' in data;
+  await cluster.eventually(ConfigMaps, CLUSTER_INFO, isSigned);
+  await client.patch(Secrets, bootstrapAt('ending'), { stringData: { expiration: ago(-2000) } });
+  await cluster.eventually(ConfigMaps, CLUSTER_INFO, (info) => !isSigned(info));
+});
+
+it('reports a refused certificate or token in an event, and writes it once it can', async () => {
+  const { certFile, keyFile } = await writeAuthority(directory, 'refused');
+  await run(csrSigningController.with({ certFile, keyFile }), tokenController);
+  const at = { namespace: 'default', name: 'refused' };
+  const heal = proxy.inject({ verb: 'update', name: at.name }, { type: 'refuse', code: 403 });
+  await client.create(ServiceAccounts, { metadata: at });
+  await createTokenSecret(cluster, at, at.name);
+  await submit(cluster, at.name, await kubeletSpec('a'));
+  await decide(cluster, at.name);
+  await eventually(async () => {
+    const events = await cluster.kubectl('get', 'events');
+    expect(events).toMatch(/SigningFailed.*refused/);
+    expect(events).toMatch(/TokenNotWritten.*status 403/);
+  });
+  heal();
+  await Promise.all([certificateOf(cluster, at.name), tokenIn(cluster, at)]);
 });

@@ -2,6 +2,7 @@ import { breachOf, readRequest, type SignerName } from '@kcm/certificate-request
 import {
   allow,
   allowNamed,
+  ApiError,
   CertificateSigningRequests,
   conditionOf,
   defineController,
@@ -83,7 +84,6 @@ async function answer(
     return fail(csr, "the request's signature cannot be verified", context);
   }
 
-  let pem;
   try {
     const authority = await signer.authority();
     const validity = validityOf(expirationSeconds, {
@@ -93,13 +93,17 @@ async function answer(
     });
     explain(`It gets a certificate that lasts until ${timestamp(validity.notAfter)}.`);
     // A certificate would be valid without ever being stored.
-    pem = isDryRun ? 'a dry run signs nothing' : await issue(request, usages, validity, authority);
+    const pem = isDryRun
+      ? 'a dry run signs nothing'
+      : await issue(request, usages, validity, authority);
+    const status = { ...csr.status, certificate: btoa(pem) };
+    await api.updateStatus(CertificateSigningRequests, { ...csr, status });
   } catch (error) {
-    events.warning(CertificateSigningRequests, csr, 'SigningFailed', messageOf(error));
+    const isOutdated = error instanceof ApiError && [404, 409].includes(error.code);
+    if (!isOutdated)
+      events.warning(CertificateSigningRequests, csr, 'SigningFailed', messageOf(error));
     throw error;
   }
-  const status = { ...csr.status, certificate: btoa(pem) };
-  await api.updateStatus(CertificateSigningRequests, { ...csr, status });
 }
 
 async function fail(

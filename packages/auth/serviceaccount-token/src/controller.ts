@@ -1,5 +1,6 @@
 import {
   allow,
+  ApiError,
   defineController,
   isAddressable,
   option,
@@ -86,7 +87,20 @@ export const serviceAccountTokenController = defineController({
       filled.token = base64(await token);
     }
     const annotations = { ...metadata.annotations, [ACCOUNT_UID]: account.metadata.uid };
-    await api.update(Secrets, { ...secret, metadata: { ...metadata, annotations }, data: filled });
+    try {
+      await api.update(Secrets, {
+        ...secret,
+        metadata: { ...metadata, annotations },
+        data: filled,
+      });
+    } catch (error) {
+      // Whoever may read events need not be allowed what a webhook's message quotes.
+      if (error instanceof ApiError && ![404, 409].includes(error.code)) {
+        const problem = `The apiserver refused its token with the status ${error.code}.`;
+        events.warning(Secrets, secret, 'TokenNotWritten', problem);
+      }
+      throw error;
+    }
   },
 
   /** An account does not go on listing a token that has gone. */
