@@ -48,7 +48,7 @@ scenario('lists ready and unready pods, and drops those that end or are deleted'
   expect(both.metadata.annotations).toEqual({ [TRIGGER_TIME]: '2026-02-02T00:00:00Z' });
   await client.delete(Pods, second.metadata);
   await subsets('80: 10.1.0.1 / ');
-  await setStatus(1, { phase: 'Succeeded' });
+  await setStatus(1, { phase: 'Succeeded', ...readiness(false) });
   await subsets();
 });
 
