@@ -173,6 +173,8 @@ export class Stage {
     await inParallel(Array(NODES).keys(), (i) =>
       cluster.nodes.add(nodeName(i), {
         labels: { 'topology.kubernetes.io/zone': `zone-${i % ZONES}` },
+        // The suite `heartbeats` measures those.
+        heartbeatMs: 0,
       }),
     );
     await inParallel(Array(this.#namespaces).keys(), (i) =>

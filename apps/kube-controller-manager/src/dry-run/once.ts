@@ -23,7 +23,7 @@ interface Ending {
 export async function checkOnce(check: Check, signal: AbortSignal): Promise<Ending> {
   const { manager, report, registry } = check;
   const cutShort = await untilQuiet(check, signal);
-  const doubts = [
+  const gaps = [
     ...(cutShort ? [cutShort] : []),
     ...manager.status().problems.map(({ source, message }) => `${source}: ${message}`),
     ...(await failedQueues(registry)),
@@ -31,18 +31,16 @@ export async function checkOnce(check: Check, signal: AbortSignal): Promise<Endi
   const total = [...report.changes.values()].reduce((sum, count) => sum + count, 0);
   const lines = [
     total === 0
-      ? `Dry run: no changes${doubts.length > 0 ? ' so far' : ''}.`
+      ? `Dry run: no changes${gaps.length > 0 ? ' so far' : ''}.`
       : `Dry run: ${counted(total, 'change')}, none made.`,
     ...[...report.changes].map(([controller, count]) => `  ${controller}: ${count}`).sort(),
     ...(report.readings > 0
       ? [`Not counted: ${counted(report.readings, 'autoscaler reading')}.`]
       : []),
-    ...(doubts.length > 0
-      ? ['The check is incomplete:', ...doubts.map((doubt) => `  ${doubt}`)]
-      : []),
+    ...(gaps.length > 0 ? ['The check is incomplete:', ...gaps.map((gap) => `  ${gap}`)] : []),
   ];
   const summary = lines.map((line) => `${printable(line)}\n`).join('');
-  if (doubts.length > 0) return { summary, status: STATUS.incomplete };
+  if (gaps.length > 0) return { summary, status: STATUS.incomplete };
   return { summary, status: total > 0 ? STATUS.changes : STATUS.noChanges };
 }
 

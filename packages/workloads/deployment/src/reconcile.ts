@@ -7,7 +7,7 @@ import {
   isFinished,
   isTerminating,
   messageOf,
-  refusedFor,
+  hasReason,
   ReplicaSets,
   type Deployment,
   type ReplicaSet,
@@ -101,12 +101,12 @@ async function beginRollout(
     await writer.createCurrent(replicas);
     return true;
   } catch (error) {
-    if (refusedFor(error, 'NamespaceTerminating')) {
+    if (hasReason(error, 'NamespaceTerminating')) {
       explain('The namespace is being deleted, and takes no new ReplicaSet.');
       return false;
     }
     // Once the cache shows what has the name, it is either ours or a collision.
-    if (refusedFor(error, 'AlreadyExists')) throw error;
+    if (hasReason(error, 'AlreadyExists')) throw error;
     const message = `Failed to create new replica set "${name}": ${messageOf(error)}`;
     events.warning(Deployments, deployment, 'ReplicaSetCreateError', message);
     const beginning = progressing('ReplicaSetCreateError', message);

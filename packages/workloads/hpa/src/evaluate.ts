@@ -4,7 +4,7 @@ import {
   keyOf,
   loggable,
   messageOf,
-  refusedFor,
+  hasReason,
   timestamp,
 } from '@kcm/core';
 import { memorySpans } from './behavior/behavior.js';
@@ -61,7 +61,7 @@ async function findTarget(context: Context): Promise<Target | undefined> {
     context.signal.throwIfAborted();
     const message = messageOf(error);
     // A target that is gone has no pods to dispute.
-    const isGone = error instanceof UnusableKindError || refusedFor(error, 'NotFound');
+    const isGone = error instanceof UnusableKindError || hasReason(error, 'NotFound');
     if (isGone) selectors.delete(keyOf(autoscaler.metadata));
     setAble(context, 'FailedGetScale', `unable to get the target's current scale: ${message}`);
     warn(context, 'FailedGetScale', message);
@@ -135,7 +135,7 @@ async function report(context: Context, findings: Findings): Promise<boolean> {
       { key: keyOf(autoscaler.metadata), error: loggable(error) },
       'Cannot write status',
     );
-    const isOvertaken = refusedFor(error, 'Conflict') || refusedFor(error, 'NotFound');
+    const isOvertaken = hasReason(error, 'Conflict') || hasReason(error, 'NotFound');
     if (!isOvertaken) warn(context, 'FailedUpdateStatus', messageOf(error));
     return false;
   }

@@ -1,12 +1,12 @@
 import { expect, it } from '@jest/globals';
 import { NOW, pod, secondsAgo } from './pods.fixture.js';
-import { takeCensus } from './pods.js';
+import { groupPods } from './pods.js';
 
 const warmUp = { now: NOW, cpuInitializationPeriodMs: 300_000, initialReadinessDelayMs: 30_000 };
 const readings = new Map([['a', { millis: 1n, since: NOW - 30_000 }]]);
 
-function standing(...args: Parameters<typeof takeCensus>) {
-  const { counted, starting, unmeasured } = takeCensus(...args);
+function standing(...args: Parameters<typeof groupPods>) {
+  const { counted, starting, unmeasured } = groupPods(...args);
   if (counted.has('a')) return 'counted';
   return starting.length > 0 ? 'starting' : unmeasured.length > 0 ? 'unmeasured' : 'ignored';
 }

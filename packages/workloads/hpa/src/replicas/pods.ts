@@ -36,7 +36,7 @@ export interface WarmUp extends Pick<
 }
 
 /** A workload's pods by what their readings are worth. */
-export interface Census {
+export interface PodGroups {
   /** The readings to go by. Those of pods that the cache does not know are among them. */
   readonly counted: ReadonlyMap<string, bigint>;
   /** How many known pods are counted. */
@@ -51,11 +51,11 @@ export function isLeaving(pod: ScaledPod): boolean {
 }
 
 /** @param warmUp Given for CPU, of which a starting process uses more than its load explains. */
-export function takeCensus(
+export function groupPods(
   pods: readonly ScaledPod[],
   readings: PodReadings,
   warmUp?: WarmUp,
-): Census {
+): PodGroups {
   const counted = new Map([...readings].map(([name, { millis }]) => [name, millis]));
   const starting: string[] = [];
   const unmeasured: string[] = [];

@@ -1,6 +1,12 @@
 import { isReady, type Model } from '@kcm/core';
 import { shown, shownPercent, sum, wholeReplicas } from './amounts.js';
-import { takeCensus, type Census, type PodReadings, type ScaledPod, type WarmUp } from './pods.js';
+import {
+  groupPods,
+  type PodGroups,
+  type PodReadings,
+  type ScaledPod,
+  type WarmUp,
+} from './pods.js';
 import { requestOf, type RequestQuery } from './requests.js';
 import { tolerates, type Tolerance } from './tolerance.js';
 
@@ -39,7 +45,7 @@ export function forUtilization(
   targetPercent: number,
   query: RequestQuery,
 ): Proposal {
-  const census = censusOf(workload, measured);
+  const groups = usableGroupsOf(workload, measured);
   const requests = new Map(workload.pods.map((pod) => [pod.metadata.name, requestOf(pod, query)]));
   const requested = (name: string): bigint => requests.get(name) ?? 0n;
   const usageIn = (amounts: Amounts): { percent: bigint; average: bigint } => {
@@ -49,9 +55,9 @@ export function forUtilization(
     if (whole === 0n) throw new Error('no metrics returned matched known pods');
     return { percent: (used * 100n) / whole, average: used / BigInt(known.length) };
   };
-  const { percent, average } = usageIn(census.counted);
+  const { percent, average } = usageIn(groups.counted);
   return {
-    replicas: replicasFor(workload, census, {
+    replicas: replicasFor(workload, groups, {
       ratioOf: (amounts) => Number(usageIn(amounts).percent) / targetPercent,
       busy: (name) => (requested(name) * BigInt(Math.max(100, targetPercent))) / 100n,
     }),
@@ -61,14 +67,14 @@ export function forUtilization(
 
 /** For a target that is the average of the pods' own readings. */
 export function forPodAverage(workload: Workload, measured: Measured, target: bigint): Proposal {
-  const census = censusOf(workload, measured);
+  const groups = usableGroupsOf(workload, measured);
   const averageOf = (amounts: Amounts): bigint => sum(amounts.values()) / BigInt(amounts.size);
   return {
-    replicas: replicasFor(workload, census, {
+    replicas: replicasFor(workload, groups, {
       ratioOf: (amounts) => Number(averageOf(amounts)) / Number(target),
       busy: () => target,
     }),
-    current: { averageValue: shown(averageOf(census.counted), measured) },
+    current: { averageValue: shown(averageOf(groups.counted), measured) },
   };
 }
 
@@ -98,10 +104,10 @@ export function forShare(workload: Workload, reading: bigint, target: bigint): P
   };
 }
 
-function censusOf({ pods }: Workload, { readings, warmUp }: Measured): Census {
+function usableGroupsOf({ pods }: Workload, { readings, warmUp }: Measured): PodGroups {
   if (pods.length === 0) throw new Error(NO_PODS);
-  const census = takeCensus(pods, readings, warmUp);
-  if (census.counted.size > 0) return census;
+  const groups = groupPods(pods, readings, warmUp);
+  if (groups.counted.size > 0) return groups;
   throw new Error('did not receive metrics for targeted pods (pods might be unready)');
 }
 
@@ -118,7 +124,7 @@ interface Yardstick {
  */
 function replicasFor(
   { specReplicas, tolerance }: Workload,
-  { counted, readyCount, starting, unmeasured }: Census,
+  { counted, readyCount, starting, unmeasured }: PodGroups,
   { ratioOf, busy }: Yardstick,
 ): number {
   const measuredRatio = ratioOf(counted);

@@ -1,5 +1,5 @@
 import {
-  refusedFor,
+  hasReason,
   type Api,
   type HorizontalPodAutoscaler,
   type KubeObject,
@@ -44,7 +44,7 @@ export async function resize(api: Api, target: Target, replicas: number): Promis
       await api.putSubresource(resource, 'scale', { ...scale, spec: { ...scale.spec, replicas } });
       return;
     } catch (error) {
-      if (tries === MOST_TRIES || !refusedFor(error, 'Conflict')) throw error;
+      if (tries === MOST_TRIES || !hasReason(error, 'Conflict')) throw error;
       const latest = await read(api, resource, scale.metadata);
       const isSame = latest.scale.metadata.uid === scale.metadata.uid;
       if (!isSame || latest.replicas !== target.replicas) throw error;
