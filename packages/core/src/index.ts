@@ -112,7 +112,7 @@ export {
   type Scope,
 } from './cache/cache.js';
 export { narrowed } from './cache/scope.js';
-export type { Api, CreateOptions, Precondition, Recheck } from './controller/api.js';
+export type { Api } from './controller/api.js';
 export type { Catalog } from './kinds/catalog.js';
 export type { WatchedKind } from './kinds/watched-kind.js';
 export type { KindsListener, KindsSpec, KindStatus, WatchedKinds } from './kinds/watched-kinds.js';
@@ -159,7 +159,10 @@ export {
 } from './controller/permissions.js';
 export { updateStatusRebasing, type StatusChange } from './controller/rebased-status.js';
 export type { PlannedWrite } from './controller/planned-write.js';
-export type { Outcome, Pass, Queue, QueueSpec } from './controller/reconciler.js';
+export type { Outcome, Pass, Queue, QueueSpec } from './controller/queue.js';
+export type { CreateOptions } from './controller/writes/create.js';
+export type { Recheck } from './controller/writes/delete.js';
+export type { Precondition } from './controller/writes/write.js';
 export {
   adoptable,
   controllerIn,

@@ -4,7 +4,7 @@ import { indexed, type Cache, type IndexedView } from '../cache/cache.js';
 import { defineCustomController, type Controller, type ControllerIdentity } from './controller.js';
 import type { Options, ValuesOf } from './options.js';
 import type { ObjectContext, ObjectTerm, Relations } from './reconcile-context.js';
-import type { Outcome, Pass, Queue, QueueSpec } from './reconciler.js';
+import type { Outcome, Pass, Queue, QueueSpec } from './queue.js';
 import type { Relation } from './relations.js';
 import type { Term, Watches } from './term.js';
 import { on, type Trigger, type TriggerRule } from './triggers.js';
@@ -141,6 +141,7 @@ async function start(spec: AnySpec, term: AnyTerm): Promise<void> {
   const queue = term.queue({
     name: spec.queueName ?? spec.name,
     for: spec.for,
+    isGone: (key) => !primary.get(parseKey(key)),
     workers: (term.options as { workers?: number }).workers,
     maxBackoffMs: spec.maxBackoffMs,
     isEager: spec.isEager,

@@ -1,6 +1,6 @@
 import { defineCustomController, type Controller, type ControllerIdentity } from './controller.js';
 import type { Options, ValuesOf } from './options.js';
-import type { Pass } from './reconciler.js';
+import type { Pass } from './queue.js';
 import type { Term, Watches } from './term.js';
 
 export interface PeriodicControllerSpec<

@@ -2,7 +2,7 @@ import type { KubeObject } from '../api/model.js';
 import type { ObjectOf, View } from '../api/resource.js';
 import type { IndexedView } from '../cache/cache.js';
 import type { Options } from './options.js';
-import type { Pass } from './reconciler.js';
+import type { Pass } from './queue.js';
 import type { Relation } from './relations.js';
 import type { Term, Watches } from './term.js';
 

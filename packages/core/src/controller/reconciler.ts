@@ -1,88 +1,22 @@
 import { parseKey } from '../api/keys.js';
-import type { View } from '../api/resource.js';
-import { loggable, hasReason } from '../client/errors.js';
 import type { ClientPolicy } from '../client/reader.js';
 import { Schedule } from '../queue/schedule.js';
 import { Workers, type Finish } from '../queue/workers.js';
-import { LastingFailure } from '../telemetry/lasting-failure.js';
 import type { Logger } from '../telemetry/logger.js';
 import { messageOf } from '../telemetry/message-of.js';
 import type { Metrics } from '../telemetry/metrics.js';
-import { backoffMs } from '../time/backoff.js';
 import type { Clock } from '../time/clock.js';
-import { NetworkError } from '../transport/errors.js';
 import { Api, type ApiContext } from './api.js';
 import { Decisions } from './decisions.js';
 import type { Explanation } from './explanation.js';
+import { Failures } from './failures.js';
 import type { HeadStart } from './head-start.js';
 import { Journal } from './journal.js';
-import type { Trigger } from './triggers.js';
+import type { Pass, Queue, QueueSpec } from './queue.js';
 import { Waits } from './waits.js';
 
-const FIRST_BACKOFF_MS = 5;
-const MAX_BACKOFF_MS = 60_000;
 const WORKERS = 5;
 const MOST_NOTES = 20;
-
-/** Return nothing when done, `requeueAfterMs` to be called again by then, and throw for back-off. */
-// eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- so that a reconcile needs no `return`
-export type Outcome = { readonly requeueAfterMs?: number } | undefined | void;
-
-/** What one reconcile is given. */
-export interface Pass {
-  readonly api: Api;
-  /** When it began, in milliseconds since the epoch. */
-  readonly now: number;
-  /** Notes what was decided and why, in a plain sentence, for `explain`. */
-  readonly explain: (note: string) => void;
-  /** Has the key reconciled again by then, however this reconcile ends. */
-  readonly requeueAfter: (delayMs: number) => void;
-  /**
-   * Puts off something that may wait, such as a status: it requeues the key and returns true. With
-   * no delay, or in a dry run, it returns false, and the thing is done now.
-   */
-  readonly defer: (delayMs: number) => boolean;
-  /**
-   * Whether every reconcile of this key has asked under this name for `durationMs`, as for a grace
-   * period. Until then it requeues the key for that moment. A dry run does not wait.
-   */
-  readonly hasWaited: (name: string, durationMs: number) => boolean;
-  /** Resolves when the reconciles of eager queues that are under way have ended, or after 5 ms, so that their writes go first. */
-  readonly yieldToEagerQueues: () => Promise<void>;
-}
-
-export interface QueueSpec {
-  /** The `name` label of its work-queue metrics. */
-  readonly name: string;
-  /** Default: 5. */
-  readonly workers?: number;
-  /** Failures back off from 5 ms up to this. Default: a minute. */
-  readonly maxBackoffMs?: number;
-  /** Begins on a lone key ahead of other queues that the same event woke. For writes that traffic waits on. */
-  readonly isEager?: boolean;
-  /** Set it if the keys are `keyOf` objects of this kind, and `explain` finds them. */
-  readonly for?: View;
-  /** Lets `explain` forget a key. Default: whether the cache of `for` lacks it. */
-  readonly isGone?: (key: string) => boolean;
-  /** Groups keys whose requests may hang together, so that they hold up no others. Default: the namespace. */
-  readonly laneOf?: (key: string) => string;
-  /** What wakes it: see `on`. */
-  readonly triggers?: readonly Trigger[];
-  /** Reconciles each key once in this period, until it is gone. Keys are spread evenly over it. */
-  readonly resyncMs?: number;
-  /** Has keys that are added in the background, as at the start, wait for their turn in `resyncMs`. */
-  readonly startsOnSchedule?: boolean;
-  readonly reconcile: (key: string, pass: Pass) => Promise<Outcome> | Outcome;
-}
-
-/** Keys to reconcile. A key waits once however often it is added, and never runs twice at a time. */
-export interface Queue {
-  /** @param background Lets other keys go first, as a check of everything at start-up should. */
-  add(key: string, background?: boolean): void;
-  /** The earliest time wins, and any reconcile of the key before then cancels it. */
-  addAfter(key: string, delayMs: number): void;
-  explain(key: string): Explanation;
-}
 
 export interface ReconcilerContext extends ApiContext {
   readonly policy: ClientPolicy;
@@ -96,9 +30,7 @@ export interface ReconcilerContext extends ApiContext {
 /** Runs the reconciles of one queue, and deals with what each returns or throws. */
 export class Reconciler implements Queue {
   readonly workers: Workers;
-  readonly #failures = new Map<string, { count: number; readonly lasting: LastingFailure }>();
-  /** An outage fails every key, so one of them speaks for the rest. */
-  readonly #outage = new LastingFailure();
+  readonly #failures: Failures;
   /** When each running reconcile last called the API. */
   readonly #activeAt = new Map<string, number>();
   readonly #parked = new Set<string>();
@@ -113,6 +45,7 @@ export class Reconciler implements Queue {
     private readonly context: ReconcilerContext,
   ) {
     const { name, workers: count = WORKERS } = spec;
+    this.#failures = new Failures(context, spec.maxBackoffMs);
     this.workers = new Workers({
       ...context,
       name,
@@ -155,7 +88,7 @@ export class Reconciler implements Queue {
       controller: this.context.controller,
       state,
       dueInMs: queue.dueInMs(key),
-      failures: this.#failures.get(key)?.count ?? 0,
+      failures: this.#failures.countOf(key),
       ...(this.#decisions.get(key) ?? { notes: [], writes: [], writeCount: 0 }),
     };
   }
@@ -167,23 +100,28 @@ export class Reconciler implements Queue {
   }
 
   #laneOf(key: string): string {
-    try {
-      return this.spec.laneOf?.(key) ?? parseKey(key).namespace ?? key;
-    } catch (error) {
-      this.context.logger.warn(
-        { key, error: messageOf(error) },
-        'laneOf threw, so the key has a lane of its own',
-      );
-      return key;
-    }
+    return this.#ask('laneOf', key) ?? parseKey(key).namespace ?? key;
   }
 
   #isGone(key: string): boolean {
     const { for: view, isGone } = this.spec;
-    if (isGone) return isGone(key);
+    if (isGone) return this.#ask('isGone', key) ?? false;
     const { informersFor, cached } = this.context;
     const at = parseKey(key);
     return view !== undefined && informersFor(view, at).length > 0 && !cached(view, at);
+  }
+
+  /** These are called outside any reconcile, where a throw would stop the workers. */
+  #ask<K extends 'laneOf' | 'isGone'>(
+    name: K,
+    key: string,
+  ): ReturnType<NonNullable<QueueSpec[K]>> | undefined {
+    try {
+      return this.spec[name]?.(key) as ReturnType<NonNullable<QueueSpec[K]>> | undefined;
+    } catch (error) {
+      this.context.logger.warn({ key, error: messageOf(error) }, `${name} threw`);
+      return undefined;
+    }
   }
 
   #resync(key: string, startedAt: number): void {
@@ -241,7 +179,7 @@ export class Reconciler implements Queue {
       this.#waits.keepOnly(key, asked);
       if (outcome?.requeueAfterMs !== undefined) this.addAfter(key, outcome.requeueAfterMs);
       journal.throwDeferred();
-      this.#failures.delete(key);
+      this.#failures.clear(key);
     } catch (thrown) {
       error = messageOf(thrown);
       this.#failed(key, thrown, journal.isStale(thrown));
@@ -260,24 +198,8 @@ export class Reconciler implements Queue {
   }
 
   #failed(key: string, error: unknown, isStale: boolean): void {
-    const { logger, signal, clock } = this.context;
-    if (signal.aborted) return;
-    const record = this.#failures.get(key) ?? { count: 0, lasting: new LastingFailure(clock) };
-    const failures = ++record.count;
-    const maxMs = this.spec.maxBackoffMs ?? MAX_BACKOFF_MS;
-    this.#failures.set(key, record);
+    if (this.context.signal.aborted) return;
     this.workers.metrics.retries.inc();
-    this.addAfter(key, backoffMs(failures, { firstMs: FIRST_BACKOFF_MS, maxMs }));
-    const isUnreachable = error instanceof NetworkError && !error.sent;
-    const isRoutine = isStale || isUnreachable || hasReason(error, 'NamespaceTerminating');
-    // The 1st, 10th, 100th and so on: an object that always fails must not fill the log.
-    const isNews = isRoutine
-      ? record.lasting.note(true) === 'warn' &&
-        (!isUnreachable || this.#outage.note(false) === 'warn')
-      : Number.isInteger(Math.log10(failures));
-    logger[isNews ? 'warn' : 'debug'](
-      { key, failures, error: loggable(error) },
-      'Reconcile failed',
-    );
+    this.addAfter(key, this.#failures.note(key, error, isStale));
   }
 }

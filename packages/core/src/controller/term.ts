@@ -10,7 +10,7 @@ import type { Clock } from '../time/clock.js';
 import type { EventRecorder } from './event-recorder.js';
 import type { DebugPage, Explanation } from './explanation.js';
 import type { Options, ValuesOf } from './options.js';
-import type { Queue, QueueSpec } from './reconciler.js';
+import type { Queue, QueueSpec } from './queue.js';
 
 export type Watches = Readonly<Record<string, IndexedView>>;
 export type CachesOf<W extends Watches> = { readonly [K in keyof W]: Cache<ObjectOf<W[K]>> };

@@ -1,7 +1,7 @@
 import { keyOf } from '../api/keys.js';
 import type { KubeObject } from '../api/model.js';
 import type { Cache, Listener } from '../cache/cache.js';
-import type { Queue } from './reconciler.js';
+import type { Queue } from './queue.js';
 
 /** Which changes to a cache call for a reconcile, and of what. */
 export interface TriggerRule<T> {
