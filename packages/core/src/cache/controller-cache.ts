@@ -74,19 +74,14 @@ export class ControllerCache<T extends KubeObject> implements Cache<T> {
     return abortable(this.informer.reach(resourceVersion, patienceMs), this.signal);
   }
 
-  #subscribe(listener: Listener<T>, present: Iterable<T>): Promise<void> {
-    const { callbackErrors: errors, subscribers } = this.informer;
-    const { read } = this.#projector;
-    const content = withoutVersion(this.view.shape);
+  /** The same listener, but what it throws costs only that object, and is logged, counted and shown in health. */
+  guarded(listener: Listener<T>): Listener<T> {
+    const errors = this.informer.callbackErrors;
     const callback = { controller: this.controller, kind: 'listener' } as const;
     onAbort(this.signal, () => {
       errors.retire(callback);
     });
-    const guarded: Listener<T> = (stored, storedBefore) => {
-      const current = stored && read(stored);
-      const previous = storedBefore && read(storedBefore);
-      // A field that is kept only beside another may be there for another controller's sake.
-      if (current !== stored && previous && agree(content, current, previous)) return;
+    return (current, previous) => {
       const object = (current ?? previous) as T;
       try {
         listener(current, previous);
@@ -95,6 +90,19 @@ export class ControllerCache<T extends KubeObject> implements Cache<T> {
         errors.threw(callback, object, error);
       }
     };
-    return subscribers.add(this.view.shape, guarded, this.signal, present);
+  }
+
+  #subscribe(listener: Listener<T>, present: Iterable<T>): Promise<void> {
+    const { read } = this.#projector;
+    const content = withoutVersion(this.view.shape);
+    const guarded = this.guarded(listener);
+    const projected: Listener<T> = (stored, storedBefore) => {
+      const current = stored && read(stored);
+      const previous = storedBefore && read(storedBefore);
+      // A field that is kept only beside another may be there for another controller's sake.
+      if (current !== stored && previous && agree(content, current, previous)) return;
+      guarded(current, previous);
+    };
+    return this.informer.subscribers.add(this.view.shape, projected, this.signal, present);
   }
 }

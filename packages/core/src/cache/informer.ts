@@ -147,9 +147,13 @@ export class Informer<T extends KubeObject = KubeObject> {
     return (compareVersions(this.#cursor, resourceVersion) ?? -1) >= 0;
   }
 
-  /** Resolves when `holds` is true of the cached object, or a list begun after this call is stored. */
-  until(at: ObjectName, holds: (cached: T | undefined) => boolean): Promise<void> {
-    return this.#waiters.add(keyOf(at), () => holds(this.#store.get(at)), this.#catchUpMs);
+  /** Resolves when `holds` is true of the cached object, a list begun after this call is stored, or the informer stops. */
+  until(
+    at: ObjectName,
+    holds: (cached: T | undefined) => boolean,
+    patienceMs = this.#catchUpMs,
+  ): Promise<void> {
+    return this.#waiters.add(keyOf(at), () => holds(this.#store.get(at)), patienceMs);
   }
 
   /** Asks those who wait for an object again, when what they wait for has changed. */

@@ -33,7 +33,9 @@ export class Settling {
     if (!isOld) return this.#until((cached) => this.#hasSeen(resourceVersion, cached));
     // A change that the cache had passed before it was made: etcd has been restored. Or else
     // nothing changed, in an object that is out of scope.
-    if (this.#versionBefore || !hasSelectors(this.informer.view)) return this.informer.refresh();
+    if (this.#versionBefore || !hasSelectors(this.informer.view)) {
+      return this.informer.until(this.at, () => false, 0);
+    }
     return this.#until((cached) => cached?.metadata.resourceVersion === resourceVersion);
   }
 

@@ -36,7 +36,10 @@ export class Waiters {
   add(key: string, holds: () => boolean, patienceMs: number): Promise<void> {
     if (holds()) return Promise.resolve();
     return new Promise((resolve) => {
-      if (this.#closed) return;
+      if (this.#closed) {
+        if (key !== ANY_KEY) resolve();
+        return;
+      }
       const waiter = { key, holds, listsBefore: this.#listsBegun, resolve };
       this.#byKey.set(key, (this.#byKey.get(key) ?? new Set<Waiter>()).add(waiter));
       if (patienceMs > 0) this.#arm(waiter, patienceMs, 1);
@@ -70,10 +73,16 @@ export class Waiters {
     return this.#all().some(({ isOverdue }) => isOverdue);
   }
 
-  /** Drops every waiter unanswered: a cache that has stopped can vouch for nothing. */
+  /**
+   * A cache that has stopped can vouch for no version, so those waiters get no answer. Those who wait
+   * for one object are let go, or the key that wrote it would never run again.
+   */
   close(): void {
     this.#closed = true;
-    for (const waiter of this.#all()) this.#remove(waiter);
+    for (const waiter of this.#all()) {
+      this.#remove(waiter);
+      if (waiter.key !== ANY_KEY) waiter.resolve();
+    }
   }
 
   #all(): Waiter[] {

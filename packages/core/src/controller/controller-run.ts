@@ -57,6 +57,8 @@ export class ControllerRun {
   readonly #pages = new Map<string, Parameters<Term['serveDebug']>[1]>();
   /** The triggers that are still queueing what was there at the start. */
   readonly #attaching: Promise<void>[] = [];
+  /** The informers of its declared watches, until they have synced. It goes on without one that it opens itself. */
+  #awaited: readonly Informer[] = [];
   #started = false;
 
   constructor(
@@ -89,10 +91,7 @@ export class ControllerRun {
 
   /** The kinds that keep it from starting, since the server does not serve them. */
   get unserved(): View[] {
-    if (this.#started) return [];
-    return [...this.#informers].flatMap(({ informer }) =>
-      informer.isUnserved ? [informer.view] : [],
-    );
+    return this.#awaited.flatMap(({ isUnserved, view }) => (isUnserved ? [view] : []));
   }
 
   /** Whether it has nothing to do, delayed keys aside. */
@@ -107,7 +106,9 @@ export class ControllerRun {
     const caches = Object.entries(this.controller.watches).map(
       ([name, view]) => [name, this.#watch(view)] as const,
     );
+    this.#awaited = [...this.#informers].map(({ informer }) => informer);
     await abortable(Promise.all(caches.map(([, cache]) => cache.synced)), signal);
+    this.#awaited = [];
     await this.controller.start(this.#term(Object.fromEntries(caches)));
     await Promise.all(this.#attaching);
     this.#started = true;

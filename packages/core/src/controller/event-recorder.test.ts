@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { expect, it, jest } from '@jest/globals';
+import { afterEach, expect, it, jest } from '@jest/globals';
 import { eventually } from '@kcm/envtest';
 import { ConfigMaps, connect, createLogger } from '../index.js';
 import { useCluster } from '../rig.fixture.js';
@@ -7,6 +7,9 @@ import { systemClock } from '../time/clock.js';
 import { EventWriter } from './event-recorder.js';
 
 const rig = useCluster();
+afterEach(() => {
+  jest.restoreAllMocks();
+});
 
 it('sends a warning beside a flood of normal events, which gives way until it has ebbed', async () => {
   const namespace = await rig.cluster.namespace();
@@ -34,4 +37,28 @@ it('sends a warning beside a flood of normal events, which gives way until it ha
     ...Array(100).fill(['Normal', false]),
   ]);
   await Promise.all(sent.mock.results.map(({ value }) => value));
+});
+
+it('warns once that events are refused, when that has lasted 15 s', async () => {
+  const { client } = await rig.cluster.user('nobody');
+  let skippedMs = 0;
+  jest.spyOn(systemClock, 'monotonic').mockImplementation(() => skippedMs);
+  const logger = { debug: jest.fn(), warn: jest.fn() };
+  const events = new EventWriter({
+    component: 'tester',
+    rest: client.rest,
+    policy: {},
+    clock: systemClock,
+    logger,
+    signal: new AbortController().signal,
+  });
+  for (const [tries, atMs] of [0, 14_999, 15_000, 16_000].entries()) {
+    skippedMs = atMs;
+    const metadata = { namespace: 'default', name: `at-${atMs}`, uid: randomUUID() };
+    events.normal(ConfigMaps, { metadata }, 'Fine', 'All is well.');
+    await eventually(() => logger.debug.mock.calls.length + logger.warn.mock.calls.length > tries);
+  }
+  expect(logger.warn.mock.calls).toMatchObject([
+    [{ name: 'at-15000', error: expect.stringContaining('forbidden') }, 'Cannot write an event'],
+  ]);
 });

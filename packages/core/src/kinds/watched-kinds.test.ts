@@ -1,6 +1,6 @@
 import { afterAll, afterEach, beforeAll, expect, it } from '@jest/globals';
-import { eventually, startCluster } from '@kcm/envtest';
-import { APIServices, ConfigMaps, defineCustomController } from '../index.js';
+import { consistently, eventually, startCluster } from '@kcm/envtest';
+import { allow, APIServices, ConfigMaps, defineCustomController } from '../index.js';
 
 let cluster, proxy, running;
 
@@ -68,6 +68,80 @@ it('tells of a first list that fails, and again when the kind can be listed', as
   await eventually(() => states.length === 2 && kinds.ensure('configmaps').state === 'synced');
   expect(states[0]).toBe('failing');
   expect(uids).toContain(metadata.uid);
+});
+
+it('starts a controller although a kind that it found answers 404', async () => {
+  proxy.inject({ resource: 'configmaps' }, { type: 'refuse', code: 404 });
+  let hasStarted = false;
+  const finder = defineCustomController({
+    name: 'finder',
+    async start(term) {
+      await term.watchKinds({ wants: ({ id }) => id === 'configmaps' });
+      // Long enough for the manager to look whether it is parked.
+      await consistently(() => true, { forMs: 300 });
+      hasStarted = true;
+    },
+  });
+  running = await cluster.run([finder], { kubeconfig: proxy.kubeconfig });
+  expect(hasStarted).toBe(true);
+  expect(running.logs.join()).not.toContain('its controller waits');
+});
+
+it('lets a listener that throws on an announced object cost only that object', async () => {
+  const [kinds] = await watching(['namespaces']);
+  await eventually(() => kinds.ensure('namespaces').state === 'synced');
+  const names = [];
+  await kinds.follow({
+    changed(_view, { metadata: { name } }) {
+      if (name === 'default') throw new Error('too odd');
+      names.push(name);
+    },
+  });
+  expect(names).toContain('kube-system');
+  expect(running.manager.status().problems).toMatchObject([
+    { source: 'watcher-0', message: 'its listener threw on namespaces default: too odd' },
+  ]);
+});
+
+it('tells the next controller of a discovery that made the first one throw', async () => {
+  const [first, second] = [[], []];
+  const [, kinds] = await watching(first, second);
+  first.includes = () => {
+    throw new Error('too odd');
+  };
+  second.push('secrets');
+  await kinds.rediscover();
+  expect(kinds.watched.has('secrets')).toBe(true);
+  expect(running.manager.status().problems).toMatchObject([
+    { source: 'watcher-0', message: 'a callback about kinds threw: too odd' },
+  ]);
+});
+
+it('runs a key again when the kind that it waits to see its write in is dropped', async () => {
+  let [isWanted, runs, kinds, queue] = [true, 0];
+  const writer = defineCustomController({
+    name: 'writer',
+    permissions: [allow(ConfigMaps, 'create')],
+    async start(term) {
+      kinds = await term.watchKinds({ wants: ({ id }) => isWanted && id === 'configmaps' });
+      queue = term.queue({
+        name: 'writer',
+        async reconcile(name, { api }) {
+          if (runs++ === 0)
+            await api.create(ConfigMaps, { metadata: { namespace: 'default', name } });
+        },
+      });
+    },
+  });
+  running = await cluster.run([writer], { kubeconfig: proxy.kubeconfig, catchUpMs: 600_000 });
+  await eventually(() => kinds.ensure('configmaps').state === 'synced');
+  proxy.inject({ verb: 'watch', resource: 'configmaps' }, { type: 'hold' });
+  queue.add('unseen');
+  await eventually(() => queue.explain('unseen').state === 'parked');
+  queue.add('unseen');
+  isWanted = false;
+  await kinds.rediscover();
+  await eventually(() => runs === 2);
 });
 
 it('tells an API that has never answered from a kind that is not served', async () => {

@@ -1,8 +1,10 @@
 import type { KubeObject } from '../api/model.js';
 import { groupOf, type View } from '../api/resource.js';
-import type { Cache, IndexedView } from '../cache/cache.js';
+import type { Cache, IndexedView, Listener } from '../cache/cache.js';
+import { ControllerCache } from '../cache/controller-cache.js';
 import type { DiscoveredResource } from '../client/discovery.js';
 import type { Logger } from '../telemetry/logger.js';
+import { messageOf } from '../telemetry/message-of.js';
 import type { Clock } from '../time/clock.js';
 import { childOf, finishesWithin } from '../time/signals.js';
 import { forEachSliced } from '../time/time-slice.js';
@@ -55,7 +57,10 @@ export class WatchedKinds {
   readonly #watched = new Map<string, WatchedKind>();
   /** By signature. */
   readonly #closers = new Map<string, () => void>();
+  readonly #announcers = new WeakMap<WatchedKind, Listener<KubeObject>>();
   #listener?: KindsListener;
+  /** What a callback about kinds has thrown since the last discovery. */
+  #thrown?: string;
   #lastCatalog?: Catalog;
   #logged: readonly string[] = [];
 
@@ -74,10 +79,14 @@ export class WatchedKinds {
   ): Promise<WatchedKinds> {
     const kinds = new WatchedKinds(context, loop, spec);
     const update = (): void => {
-      kinds.#update();
-      kinds.#report();
+      kinds.#thrown = undefined;
+      kinds.#contain(() => {
+        kinds.#update();
+        kinds.#report();
+      });
     };
     context.reportHealth(() => [
+      ...(kinds.#thrown === undefined ? [] : [`a callback about kinds threw: ${kinds.#thrown}`]),
       ...kinds.#discoveryProblems(),
       // The manager itself reports a cache that has failed, but not one whose list hangs.
       ...kinds.#all().flatMap(({ cache, problem }) => (cache.failure ? [] : (problem ?? []))),
@@ -133,15 +142,27 @@ export class WatchedKinds {
   }
 
   /** Announces each cached object of a kind again, as an add. */
-  announce({ view, cache, signal }: WatchedKind): Promise<void> {
+  announce(kind: WatchedKind): Promise<void> {
+    const { cache, signal } = kind;
+    const announcer = this.#announcers.get(kind);
     return forEachSliced(cache.list(), ({ metadata }) => {
       const object = signal.aborted ? undefined : cache.get(metadata);
-      if (object) this.#listener?.changed(view, object, undefined);
+      if (object) announcer?.(object, undefined);
     });
   }
 
   #all(): WatchedKind[] {
     return [...this.#watched.values()];
+  }
+
+  /** Every controller hears of a discovery in turn, so one that throws must not keep it from the next. */
+  #contain(step: () => void): void {
+    try {
+      step();
+    } catch (error) {
+      this.#thrown = messageOf(error);
+      this.context.logger.error({ error: this.#thrown }, 'A callback about kinds threw');
+    }
   }
 
   #update(): void {
@@ -176,13 +197,17 @@ export class WatchedKinds {
   async #follow(kind: WatchedKind): Promise<void> {
     const listener = this.#listener;
     if (!listener) return;
+    const { view, cache } = kind;
+    const changed: Listener<KubeObject> = (current, previous) => {
+      listener.changed(view, current, previous);
+    };
+    const announcer = cache instanceof ControllerCache ? cache.guarded(changed) : changed;
+    this.#announcers.set(kind, announcer);
     // Not `cache.follow`, which says nothing of an object deleted before its turn to be announced.
     // By then the controller may have relied on it.
-    kind.cache.onChange((current, previous) => {
-      listener.changed(kind.view, current, previous);
-    });
+    cache.onChange(announcer);
     const tell = (): void => {
-      if (!kind.signal.aborted) listener.loaded?.(kind);
+      if (!kind.signal.aborted) this.#contain(() => listener.loaded?.(kind));
     };
     void kind.loaded.then(() => {
       tell();
