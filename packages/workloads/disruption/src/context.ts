@@ -1,4 +1,6 @@
 import {
+  byController,
+  indexed,
   matching,
   type PodDisruptionBudget,
   type PodDisruptionBudgets,
@@ -10,7 +12,7 @@ import { MarkedPods } from './stale-conditions.js';
 
 export const related = {
   // An empty selector matches every pod of the namespace, and an absent one none.
-  pods: matching(BudgetedPods, ({ spec }: PodDisruptionBudget) =>
+  pods: matching(indexed(BudgetedPods, byController), ({ spec }: PodDisruptionBudget) =>
     spec?.selector ? [spec.selector] : [],
   ),
 };

@@ -1,5 +1,12 @@
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
-import { Events, PodDisruptionBudgets, Pods } from '@kcm/core';
+import {
+  controllerReference,
+  Deployments,
+  Events,
+  PodDisruptionBudgets,
+  Pods,
+  ReplicaSets,
+} from '@kcm/core';
 import { VirtualClock } from '@kcm/core/testing';
 import { consistently, eventually, startCluster } from '@kcm/envtest';
 import { disruptionController } from './index.js';
@@ -54,6 +61,60 @@ it('gives no eviction back while a stale cache shows the pod as healthy, however
   release();
   await eventually(async () => !(await status()).disruptedPods);
   expect(await status()).toMatchObject({ currentHealthy: 1, disruptionsAllowed: 0 });
+  await running.stop();
+});
+
+it('gives none back while a stale cache shows the pod that another of its name has replaced', async () => {
+  const { at, clock, proxy, pod, status, running, explanation, evict } = await stage();
+  proxy.inject({ verb: 'watch', resource: 'pods' }, { type: 'hold' });
+  await evict('a');
+  await cluster.client.delete(Pods, { ...at, name: 'a' }, { gracePeriodSeconds: 0 });
+  await pod('a');
+  await eventually(() => explanation().notes.join().includes('The eviction of a'));
+  await eventually(() => running.manager.status().isIdle);
+  await clock.advance(3_600_000);
+  await eventually(() => explanation().state === 'parked');
+  expect((await status()).disruptedPods).toHaveProperty('a');
+  await running.stop();
+});
+
+it("counts again only the budgets that select a resized Deployment's pods", async () => {
+  const { client } = cluster;
+  const namespace = await cluster.namespace();
+  const labels = { app: 'web' };
+  const template = { metadata: { labels }, spec: { containers: [{ name: 'app', image: 'app' }] } };
+  const spec = { selector: { matchLabels: labels }, template };
+  const metadata = (ownerReferences) => ({ namespace, name: 'web', labels, ownerReferences });
+  const deployment = await client.create(Deployments, { metadata: metadata(), spec });
+  const set = await client.create(ReplicaSets, {
+    metadata: metadata([controllerReference(Deployments, deployment)]),
+    spec,
+  });
+  await client.create(Pods, {
+    metadata: metadata([controllerReference(ReplicaSets, set)]),
+    spec: template.spec,
+  });
+  for (const name of ['web', 'other']) {
+    await client.create(PodDisruptionBudgets, {
+      metadata: { namespace, name },
+      spec: { selector: { matchLabels: { app: name } }, maxUnavailable: 1 },
+    });
+  }
+  const clock = new VirtualClock();
+  const running = await cluster.run([disruptionController], { clock });
+  const decidedAt = (name) =>
+    running.manager.explain(PodDisruptionBudgets, { namespace, name })[0].decidedAt;
+  await eventually(() => decidedAt('other') !== undefined && running.manager.status().isIdle);
+  const before = decidedAt('other');
+  await clock.advance(1000);
+  await client.patch(Deployments, deployment.metadata, { spec: { replicas: 7 } });
+  await cluster.eventually(
+    PodDisruptionBudgets,
+    metadata(),
+    ({ status }) => status.expectedPods === 7,
+  );
+  await eventually(() => running.manager.status().isIdle);
+  expect(decidedAt('other')).toBe(before);
   await running.stop();
 });
 

@@ -2,7 +2,7 @@ import {
   allow,
   anything,
   defineController,
-  keyOf,
+  indexed,
   PodDisruptionBudgets,
   Pods,
   subresource,
@@ -10,8 +10,8 @@ import {
 } from '@kcm/core';
 import { related, watches } from './context.js';
 import { reconcile } from './reconcile.js';
+import { budgetsSizedBy, sizedByNamespace } from './resizing.js';
 import { staleConditions } from './stale-conditions.js';
-import { needsScale } from './status.js';
 
 /** Keeps the status of each PodDisruptionBudget, by which the apiserver allows or refuses evictions. */
 export const disruptionController = defineController({
@@ -19,7 +19,7 @@ export const disruptionController = defineController({
   aliases: ['disruption'],
   eventSource: 'controllermanager',
   queueName: 'disruption',
-  for: PodDisruptionBudgets,
+  for: indexed(PodDisruptionBudgets, sizedByNamespace),
   related,
   watches,
   permissions: [
@@ -34,13 +34,7 @@ export const disruptionController = defineController({
   },
   triggers({ caches }) {
     // A workload that grows expects more pods, even if it cannot make them.
-    const resized = {
-      keys: ({ metadata }: KubeObject) =>
-        caches.primary
-          .list(metadata.namespace)
-          .filter(needsScale)
-          .map((budget) => keyOf(budget.metadata)),
-    };
+    const resized = { keys: (workload: KubeObject) => budgetsSizedBy(workload, caches) };
     return {
       deployments: resized,
       replicaSets: resized,

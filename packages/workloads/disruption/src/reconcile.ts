@@ -103,7 +103,8 @@ async function pendingEvictions(
     if (!cached || eviction.state === 'failed') {
       const live = await api.lookUp(BudgetedPods, { namespace, name });
       eviction = evictionOf(live, at, now);
-      const isCacheBehind = eviction.state === 'done' && (cached ?? live) !== undefined;
+      const isReplaced = cached !== undefined && cached.metadata.uid !== live?.metadata.uid;
+      const isCacheBehind = isReplaced || (eviction.state === 'done' && live !== undefined);
       if (isCacheBehind) eviction = { state: 'pending', leftMs: 0 };
     }
     if (eviction.state === 'failed') {

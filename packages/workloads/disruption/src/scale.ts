@@ -1,9 +1,11 @@
 import {
+  byController,
   controllerIn,
   controllerOf,
   Deployments,
   groupOf,
   hasReason,
+  indexed,
   inParallel,
   ReplicaSets,
   ReplicationControllers,
@@ -21,7 +23,7 @@ const MAX_INT32 = 2 ** 31 - 1;
 /** The kinds whose size is cached. Any other is asked through its `scale` subresource. */
 export const workloads = {
   deployments: Deployments.select('spec.replicas'),
-  replicaSets: ReplicaSets.select('spec.replicas'),
+  replicaSets: indexed(ReplicaSets.select('spec.replicas'), byController),
   replicationControllers: ReplicationControllers.select('spec.replicas'),
   statefulSets: StatefulSets.select('spec.replicas'),
 };
