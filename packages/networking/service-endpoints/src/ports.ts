@@ -24,8 +24,11 @@ export function portResolver(service: ServiceView): (pod: PodView) => PortSet {
   const servicePorts = service.spec?.ports ?? [];
   const known = new Map<string, PortSet>();
   return (pod) => {
-    const numbers = servicePorts.map(({ port, targetPort = port, protocol }) =>
-      typeof targetPort === 'string' ? namedPort(pod, targetPort, protocol) : targetPort,
+    let named: Map<string, number> | undefined;
+    const numbers = servicePorts.map(({ port, targetPort = port, protocol = '' }) =>
+      typeof targetPort === 'string'
+        ? (named ??= namedPortsOf(pod)).get(`${protocol} ${targetPort}`)
+        : targetPort,
     );
     const signature = numbers.join();
     const set =
@@ -40,11 +43,16 @@ export function portResolver(service: ServiceView): (pod: PodView) => PortSet {
   };
 }
 
-function namedPort({ spec }: PodView, name: string, protocol?: string): number | undefined {
+/** By protocol and name. Of two that have both in common, the first counts. */
+function namedPortsOf({ spec }: PodView): Map<string, number> {
   const sidecars = spec?.initContainers?.filter(({ restartPolicy }) => restartPolicy === 'Always');
-  for (const { ports } of [...(spec?.containers ?? []), ...(sidecars ?? [])]) {
-    const found = ports?.find((port) => port.name === name && port.protocol === protocol);
-    if (found) return found.containerPort;
-  }
-  return undefined;
+  return new Map(
+    [...(spec?.containers ?? []), ...(sidecars ?? [])]
+      .flatMap(({ ports = [] }) => ports)
+      .map(
+        ({ protocol = '', name = '', containerPort }) =>
+          [`${protocol} ${name}`, containerPort] as const,
+      )
+      .reverse(),
+  );
 }

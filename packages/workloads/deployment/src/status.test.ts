@@ -197,3 +197,14 @@ it('acknowledges a new spec at once', () => {
   const stored = deployment({ status: { ...status, observedGeneration: 1 } });
   expect(isUrgent(stored, family(...HALF), status)).toBe(true);
 });
+
+it('looks at each stored condition once to tell whether a status is urgent', () => {
+  let looks = 0;
+  const conditions = Array.from({ length: 100 }, (_, i) => ({ type: `C${i}`, status: 'True' }));
+  const counted = conditions.map(({ type, status }) =>
+    Object.defineProperty({ status }, 'type', { get: () => (looks++, type) }),
+  );
+  const stored = deployment({ status: { conditions: counted } });
+  expect(isUrgent(stored, family(...HALF), { conditions })).toBe(false);
+  expect(looks).toBe(100);
+});

@@ -70,10 +70,11 @@ export function statusOf(
 export function isUrgent(deployment: Deployment, family: Family, next: Status): boolean {
   if (isComplete(deployment, deployment.status)) return true;
   if (isComplete(deployment, next)) return membersOf(family).every(isObserved);
+  const stored = new Map(deployment.status?.conditions?.map(({ type, status }) => [type, status]));
   return (
     next.observedGeneration !== deployment.status?.observedGeneration ||
     next.conditions?.length !== deployment.status?.conditions?.length ||
-    !!next.conditions?.some(({ type, status }) => conditionOf(deployment, type)?.status !== status)
+    !!next.conditions?.some(({ type, status }) => stored.get(type) !== status)
   );
 }
 

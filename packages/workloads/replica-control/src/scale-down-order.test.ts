@@ -48,3 +48,14 @@ it('leaves pods of like age to the chance of their uids', () => {
 it('ignores the cost when its feature gate is off', () => {
   expect(first([pod('b', cost('-1')), pod('a')], false)).toBe('a');
 });
+
+it("looks at each sidecar's name once", () => {
+  let looks = 0;
+  const names = Array.from({ length: 100 }, (_, i) => `c${i}`);
+  const initContainers = names.map((name) =>
+    Object.defineProperty({ restartPolicy: 'Always' }, 'name', { get: () => (looks++, name) }),
+  );
+  const initContainerStatuses = names.map((name) => ({ name, restartCount: 1 }));
+  first([pod('a', { spec: { initContainers }, status: { initContainerStatuses } })]);
+  expect(looks).toBe(100);
+});

@@ -78,7 +78,6 @@ function mostRestarts(statuses: readonly { readonly restartCount: number }[] = [
 
 function sidecarStatuses({ spec, status }: RankedPod): { readonly restartCount: number }[] {
   const sidecars = spec?.initContainers?.filter(({ restartPolicy }) => restartPolicy === 'Always');
-  return (status?.initContainerStatuses ?? []).filter(({ name }) =>
-    sidecars?.some((sidecar) => sidecar.name === name),
-  );
+  const names = new Set(sidecars?.map(({ name }) => name));
+  return (status?.initContainerStatuses ?? []).filter(({ name }) => names.has(name));
 }

@@ -122,3 +122,9 @@ it('decides from its pruned history as it would from a complete one, and within 
   });
   fc.assert(property, { seed: 1 });
 });
+
+it('takes more policies than a call can take arguments', () => {
+  const behavior = both({ policies: [...Array(150_000).fill(pods(1)), pods(3, 90)] });
+  expect(outcome(10, 40, { behavior })[0]).toBe(13);
+  expect(memorySpans({ behavior }, 0).changesMs).toBe(90_000);
+});

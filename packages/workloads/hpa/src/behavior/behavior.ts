@@ -69,7 +69,8 @@ export function memorySpans(
   const policies = [...(scaleUp?.policies ?? []), ...(scaleDown?.policies ?? [])];
   return {
     recommendationsMs: Math.max(upMs, downMs),
-    changesMs: 1000 * Math.max(0, ...policies.map(({ periodSeconds }) => periodSeconds)),
+    changesMs:
+      1000 * policies.reduce((most, { periodSeconds }) => Math.max(most, periodSeconds), 0),
   };
 }
 
@@ -123,6 +124,8 @@ function reachOf(
       type === 'Pods' ? start + direction * value : round(start * (1 + (direction * value) / 100));
     return direction * (size - current);
   });
-  const step = (selectPolicy === 'Min' ? Math.min : Math.max)(...steps);
+  const select = selectPolicy === 'Min' ? Math.min : Math.max;
+  // An object can hold more policies than a call can take arguments.
+  const step = steps.reduce((a, b) => select(a, b), select());
   return current + direction * Math.max(0, step);
 }
