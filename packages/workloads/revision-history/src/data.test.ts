@@ -1,6 +1,7 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { dataFor, restores, templateIn } from './data.js';
+import { isDefault } from './defaults.js';
 import { hashOf, revisionName } from './revision.js';
 
 const template = {
@@ -59,6 +60,26 @@ it.each([
   ],
 ])('compares a template with %s', (_what, stored, isSame) => {
   expect(restores(JSON.parse(dataFor(stored)), template)).toBe(isSame);
+});
+
+it.each([
+  [{ image: 'app:1', imagePullPolicy: 'IfNotPresent' }, true],
+  [{ image: 'app:1', imagePullPolicy: 'Always' }, false],
+  [{ image: 'app:latest', imagePullPolicy: 'Always' }, true],
+  [{ image: 'host:5000/app', imagePullPolicy: 'Always' }, true],
+  [{ image: 'app@sha256:0', imagePullPolicy: 'IfNotPresent' }, true],
+  [{ image: 'app', terminationMessagePolicy: 'File' }, true],
+  [{ image: 'app', terminationMessagePolicy: 'FallbackToLogsOnError' }, false],
+  [{ image: 'app', securityContext: {} }, false],
+])('tells whether %j adds only a default to a bare container', (container, expected) => {
+  const data = dataFor({ spec: { containers: [{ image: container.image }] } });
+  const wanted = { spec: { containers: [container] } };
+  expect(restores(JSON.parse(data), wanted, isDefault)).toBe(expected);
+});
+
+it('takes a return to a default for an edit', () => {
+  const data = dataFor({ ...template, spec: { ...template.spec, dnsPolicy: 'Default' } });
+  expect(restores(JSON.parse(data), template, isDefault)).toBe(false);
 });
 
 it('reads back whatever it writes, under a hash in the alphabet of Go', () => {

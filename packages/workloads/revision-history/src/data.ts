@@ -2,6 +2,9 @@ import { isRecord, own, type Model } from '@kcm/core';
 
 export type Template = Model<'V1PodTemplateSpec'>;
 
+/** Whether a revision may do without a field of `object`, which the template holds under the name `holder`. */
+type MayLack = (holder: string, object: Record<string, unknown>, field: string) => boolean;
+
 /** What Go's JSON escapes and JavaScript's does not. */
 const ESCAPED = /[<>&\u2028\u2029]/g;
 
@@ -27,24 +30,27 @@ export function templateIn(data: unknown): Template | undefined {
  * Whether `data` restores this template. A null is the same as nothing: Kubernetes 1.33 wrote
  * `creationTimestamp: null` where 1.34 writes nothing, which is no reason to restart a pod.
  */
-export function restores(data: unknown, template: Template): boolean {
-  return isSame(template, templateIn(data));
-}
-
-/** It recurses only as deep as the template, whatever someone has stored in the revision. */
-function isSame(wanted: unknown, stored: unknown): boolean {
-  if (Array.isArray(wanted)) {
+export function restores(data: unknown, template: Template, mayLack?: MayLack): boolean {
+  // It recurses only as deep as the template, whatever someone has stored in the revision.
+  function isSame(wanted: unknown, stored: unknown, holder: string): boolean {
+    if (Array.isArray(wanted)) {
+      return (
+        Array.isArray(stored) &&
+        wanted.length === stored.length &&
+        wanted.every((item, i) => isSame(item, stored[i], holder))
+      );
+    }
+    if (!isRecord(wanted)) return scalar(wanted) === scalar(stored);
     return (
-      Array.isArray(stored) &&
-      wanted.length === stored.length &&
-      wanted.every((item, i) => isSame(item, stored[i]))
+      isRecord(stored) &&
+      Object.keys({ ...wanted, ...stored }).every(
+        (key) =>
+          isSame(own(wanted, key), own(stored, key), key) ||
+          (scalar(own(stored, key)) === null && mayLack?.(holder, wanted, key)),
+      )
     );
   }
-  if (!isRecord(wanted)) return scalar(wanted) === scalar(stored);
-  return (
-    isRecord(stored) &&
-    Object.keys({ ...wanted, ...stored }).every((key) => isSame(own(wanted, key), own(stored, key)))
-  );
+  return isSame(template, templateIn(data), '');
 }
 
 /** An object cannot be relied on to keep its keys in order: `9` always comes before `10`. */

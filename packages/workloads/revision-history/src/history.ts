@@ -16,13 +16,25 @@ import {
   type WholeObject,
 } from '@kcm/core';
 import { dataFor, restores, type Template } from './data.js';
-import { hashOf, oldestFirst, revisionName, Revisions, type Revision } from './revision.js';
+import { isDefault } from './defaults.js';
+import {
+  DEFAULTED_HASH,
+  hashOf,
+  oldestFirst,
+  revisionName,
+  Revisions,
+  type Revision,
+} from './revision.js';
 
 export const revisionPermissions = allow(ControllerRevisions, 'create', 'patch', 'delete');
 
 interface Owner extends WholeObject {
   readonly spec?: { readonly selector: LabelSelector; readonly template: Template };
-  readonly status?: { readonly collisionCount?: number };
+  readonly status?: {
+    readonly collisionCount?: number;
+    readonly observedGeneration?: number;
+    readonly updateRevision?: string;
+  };
 }
 
 interface Context extends Pick<Pass, 'api' | 'explain'> {
@@ -38,6 +50,8 @@ interface Kind {
   readonly hashLabel: string;
   /** Whether Go rounds an integer above 2^53 on its way into a revision of this kind. */
   readonly roundsIntegers?: boolean;
+  /** Whether a revision still stands for a template to which the apiserver has since added defaults. */
+  readonly allowsForDefaults?: boolean;
 }
 
 export interface History {
@@ -61,7 +75,10 @@ export async function recordTemplate(kind: Kind, owner: Owner, context: Context)
       candidates: related.revisions,
     }),
   );
-  const matching = revisions.filter(({ data }) => restores(data, owner.spec?.template ?? {}));
+  const matching: Revision[] = [];
+  for (const revision of revisions) {
+    if (await standsForTemplate(revision, kind, owner, api)) matching.push(revision);
+  }
   const known = matching.at(-1);
   const next = (revisions.at(-1)?.revision ?? 0) + 1;
   const { latest, collisionCount } = known
@@ -80,6 +97,32 @@ export async function recordTemplate(kind: Kind, owner: Owner, context: Context)
     earlier: revisions.filter((revision) => revision !== known),
     collisionCount,
   };
+}
+
+/**
+ * No table knows the defaults of a later Kubernetes. But a template that has gained fields while its
+ * owner's generation stood still was not edited. The revision notes that, since the next scaling
+ * raises the generation.
+ */
+async function standsForTemplate(
+  revision: Revision,
+  { allowsForDefaults }: Kind,
+  { metadata, spec, status }: Owner,
+  api: Api,
+): Promise<boolean> {
+  const template = spec?.template ?? {};
+  if (!allowsForDefaults) return restores(revision.data, template);
+  if (restores(revision.data, template, isDefault)) return true;
+  if (!restores(revision.data, template, () => true)) return false;
+  const hash = hashOf(dataFor(template), 0);
+  if (revision.metadata.annotations?.[DEFAULTED_HASH] === hash) return true;
+  const isUnedited =
+    status?.updateRevision === revision.metadata.name &&
+    status.observedGeneration === metadata.generation;
+  if (isUnedited) {
+    await api.patch(Revisions, revision, { metadata: { annotations: { [DEFAULTED_HASH]: hash } } });
+  }
+  return isUnedited;
 }
 
 async function create(

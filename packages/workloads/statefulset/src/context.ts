@@ -51,6 +51,11 @@ export const options = {
     false,
     "Honour a rolling update's maxUnavailable.",
   ),
+  allowsForDefaults: option.gate(
+    'StatefulSetSemanticRevisionComparison',
+    true,
+    'Start no update when the apiserver adds a default to a template.',
+  ),
 };
 
 /** What is remembered of one set. Losing it costs a read, or one more replacement of a pod. */
@@ -59,6 +64,8 @@ export class Memory {
   readonly started = new Set<string>();
   /** The ordinals whose pods were deleted to be updated, until they are made again. */
   readonly updating = new Set<number>();
+  /** When each ordinal that the update has yet to reach was remade as it was, on the monotonic clock. */
+  readonly remadeAt = new Map<number, number>();
 }
 
 export type Context = ReconcileContext<{

@@ -9,6 +9,7 @@ import {
   Pods,
   StatefulSets,
 } from '@kcm/core';
+import { VirtualClock } from '@kcm/core/testing';
 import { consistently, eventually, startCluster } from '@kcm/envtest';
 import { statefulSetController } from './controller.js';
 import { statefulSet } from './objects.fixture.js';
@@ -38,8 +39,8 @@ afterEach(async () => {
   await cluster.client.delete(StatefulSets, at);
 });
 
-async function run(options = {}) {
-  running = await cluster.run([statefulSetController], {
+async function run(options = {}, controller = statefulSetController) {
+  running = await cluster.run([controller], {
     kubeconfig: proxy.kubeconfig,
     ...options,
   });
@@ -47,6 +48,8 @@ async function run(options = {}) {
 const create = (spec) =>
   cluster.client.create(StatefulSets, { metadata: at, spec: statefulSet(spec).spec });
 const change = (spec) => cluster.client.patch(StatefulSets, at, { spec });
+const setStatus = (status) =>
+  cluster.client.patch(StatefulSets, at, { status }, { subresource: 'status' });
 const setImage = (image) =>
   change({ template: { spec: { containers: [{ name: 'app', image }] } } });
 const list = async (resource) => (await cluster.client.list(resource, { namespace })).items;
@@ -100,6 +103,23 @@ it('keeps a pod that starts between the read and the deletion', async () => {
   await explains('web-0 is outdated, but it has run');
   const pod = await cluster.client.get(Pods, name);
   expect([pod.metadata.uid, isTerminating(pod)]).toEqual([uid, false]);
+});
+
+it('gives a pod that it has remade as it was five minutes to start, and then updates it', async () => {
+  const clock = new VirtualClock();
+  await run({ clock });
+  await create({ updateStrategy: { type: 'RollingUpdate' } });
+  await available(3);
+  const [first, last] = ['web-0', 'web-2'].map((name) => ({ namespace, name }));
+  const isUpdated = ({ spec }) => spec.containers[0].image === 'app:2';
+  cluster.nodes.hold('start', { namespace });
+  await setImage('app:2');
+  await cluster.eventually(Pods, last, isUpdated);
+  await cluster.client.delete(Pods, first);
+  await explains('web-0 was remade as it was');
+  expect(isUpdated(await cluster.client.get(Pods, first))).toBe(false);
+  await clock.advance(300_000);
+  await cluster.eventually(Pods, first, isUpdated);
 });
 
 it('does not take back a claim that the collector has orphaned, while its cache of sets lags', async () => {
@@ -181,6 +201,77 @@ it('takes a revision that Kubernetes 1.33 wrote for its own, also after a rollba
     [2, metadata.uid],
     [3, metadata.uid],
   ]);
+});
+
+/** Settles a set, and leaves its revision as an apiserver without this field's default would have had it. */
+async function predate(field) {
+  const { template } = statefulSet().spec;
+  await create({
+    replicas: 1,
+    template: { ...template, spec: { ...template.spec, enableServiceLinks: true } },
+  });
+  await run();
+  await available(1);
+  await running.stop();
+  const [{ metadata, data }] = await list(ControllerRevisions);
+  await cluster.client.delete(ControllerRevisions, metadata);
+  data.spec.template.spec[field] = undefined;
+  const { labels, ownerReferences } = metadata;
+  const name = 'web-earlier';
+  await cluster.client.create(ControllerRevisions, {
+    metadata: { namespace, name, labels, ownerReferences },
+    revision: 1,
+    data,
+  });
+  await cluster.client.patch(
+    Pods,
+    { namespace, name: 'web-0' },
+    { metadata: { labels: { 'controller-revision-hash': name } } },
+  );
+  await setStatus({ currentRevision: name, updateRevision: name });
+  return name;
+}
+
+it('restarts no pod for a default of a later Kubernetes, even once the set is scaled', async () => {
+  const name = await predate('enableServiceLinks');
+  await run();
+  await explains('It wants 1 pods');
+  await running.stop();
+  await change({ replicas: 2 });
+  await run();
+  expect((await available(2)).status).toMatchObject({ updateRevision: name, updatedReplicas: 2 });
+  expect(proxy.matching(pods('delete'))).toEqual([]);
+
+  await change({ template: { spec: { shareProcessNamespace: true } } });
+  await cluster.eventually(StatefulSets, at, ({ status }) => status.updateRevision !== name);
+});
+
+it('takes a new default for an edit without StatefulSetSemanticRevisionComparison', async () => {
+  const name = await predate('dnsPolicy');
+  await run({}, statefulSetController.with({ allowsForDefaults: false }));
+  await cluster.eventually(StatefulSets, at, ({ status }) => status.updateRevision !== name);
+});
+
+it('warns of a current revision that holds no template, and makes pods from its own', async () => {
+  await create({ replicas: 1, updateStrategy: { rollingUpdate: { partition: 1 } } });
+  await cluster.client.create(ControllerRevisions, {
+    metadata: { namespace, name: 'web-nonsense', labels: { app: 'web' } },
+    revision: 1,
+    data: { spec: 7 },
+  });
+  await setStatus({ replicas: 0, currentRevision: 'web-nonsense' });
+  await run();
+  const { status } = await available(1);
+  expect(status.currentRevision).toBe(status.updateRevision);
+  await eventually(async () =>
+    expect(await list(Events)).toContainEqual(
+      expect.objectContaining({
+        type: 'Warning',
+        reason: 'InvalidRevision',
+        message: expect.stringContaining('web-nonsense'),
+      }),
+    ),
+  );
 });
 
 it("releases a pod that has none of the set's names", async () => {

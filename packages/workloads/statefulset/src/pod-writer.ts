@@ -14,6 +14,9 @@ import type { Context } from './context.js';
 import { identityLabels, ordinalIn, podFor, podName, type Version } from './identity.js';
 import { hasNeverStarted } from './replicas.js';
 
+/** How long a pod that was made outdated on purpose has to start, before it counts as stuck. */
+const START_PATIENCE_MS = 300_000;
+
 /** Writes one set's pods, tells of each write in an event, and keeps `pods` in step. */
 export class PodWriter {
   constructor(
@@ -62,7 +65,14 @@ export class PodWriter {
 
   /** The deletion is refused if the pod changes after the read, as it does when a container starts. */
   async deleteIfNeverStarted(pod: CountedPod): Promise<void> {
-    const { api, memory, requeueAfter } = this.context;
+    const { api, clock, explain, memory, requeueAfter } = this.context;
+    const remadeAt = memory.remadeAt.get(this.#ordinalOf(pod)) ?? -Infinity;
+    const leftMs = remadeAt + START_PATIENCE_MS - clock.monotonic();
+    if (leftMs > 0) {
+      explain(`${pod.metadata.name} was remade as it was, and has five minutes in which to start.`);
+      requeueAfter(leftMs);
+      return;
+    }
     const live = await api.get(Pods, pod.metadata);
     if (live?.metadata.uid !== pod.metadata.uid || isTerminating(live)) return;
     if (!hasNeverStarted(live)) {

@@ -4,7 +4,7 @@ import { pruneHistory } from '@kcm/revision-history';
 import { applyRetention, provideClaims } from './claims.js';
 import type { Context } from './context.js';
 import { hasIdentity, isInRange, ordinalIn } from './identity.js';
-import { planFor, type Plan } from './plan.js';
+import { firstUpdated, planFor, type Plan } from './plan.js';
 import { PodWriter } from './pod-writer.js';
 import type { Replicas } from './replicas.js';
 import { isUrgent, nextAvailableInMs, statusOf, type RevisionStatus } from './status.js';
@@ -78,8 +78,9 @@ function forgetWhatIsOver(
 ): void {
   // The new template may be the cure, so it does not wait for the failures of the old one.
   if (updateRevision !== set.status?.updateRevision) state.forget(set.metadata.uid);
-  for (const ordinal of memory.updating)
-    if (!isInRange(set, ordinal)) memory.updating.delete(ordinal);
+  for (const ordinals of [memory.updating, memory.remadeAt]) {
+    for (const ordinal of ordinals.keys()) if (!isInRange(set, ordinal)) ordinals.delete(ordinal);
+  }
   if (memory.started.size === 0) return;
   const uids = new Set([...pods.values()].map(({ metadata }) => metadata.uid));
   for (const uid of memory.started) if (!uids.has(uid)) memory.started.delete(uid);
@@ -122,9 +123,13 @@ async function carryOut(
     await each(plan.outdated, (pod) => writer.deleteForUpdate(pod));
     await each(plan.unstarted, (pod) => writer.deleteIfNeverStarted(pod));
   }
-  await each(plan.missing, (ordinal) =>
-    writer.create(ordinal, isCurrent(ordinal) ? current : update),
-  );
+  await each(plan.missing, (ordinal) => {
+    const version = isCurrent(ordinal) ? current : update;
+    const { memory, clock } = context;
+    if (version === update || ordinal < firstUpdated(replicas)) memory.remadeAt.delete(ordinal);
+    else memory.remadeAt.set(ordinal, clock.monotonic());
+    return writer.create(ordinal, version);
+  });
   await each(
     staying.filter(([, pod]) => pod.status?.phase === 'Pending'),
     ([ordinal, pod]) => provideClaims({ set, ordinal, pod, mayScaleDown: false }, context),

@@ -25,7 +25,8 @@ export interface Versions {
 }
 
 export async function recordVersions(set: StatefulSet, context: Context): Promise<Versions> {
-  const history = await recordTemplate(KIND, set, context);
+  const { allowsForDefaults } = context.options;
+  const history = await recordTemplate({ ...KIND, allowsForDefaults }, set, context);
   const update = { name: history.latest.metadata.name, template: set.spec?.template ?? {} };
   const name = set.status?.currentRevision;
   const revision = history.earlier.find(({ metadata }) => metadata.name === name);
