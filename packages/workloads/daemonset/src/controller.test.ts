@@ -78,6 +78,28 @@ it('stays with the same node while the outcome of its deletion is unknown', asyn
   expect(new Set(proxy.matching(writes('delete')).map(({ name }) => name)).size).toBe(1);
 });
 
+it('clears and updates the other nodes while the deletion of one pod keeps failing', async () => {
+  await run();
+  await create();
+  await available();
+  const { name } = (await pods()).find((pod) => nodeOf(pod) === 'node-1').metadata;
+  proxy.inject({ ...writes('delete'), name }, { type: 'refuse', code: 500 });
+  const matchFields = ['node-1', 'node-2', 'node-3', 'node-4'].map((node) => ({
+    key: 'metadata.name',
+    operator: 'NotIn',
+    values: [node],
+  }));
+  const nodeAffinity = {
+    requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [{ matchFields }] },
+  };
+  await cluster.client.patch(DaemonSets, at, {
+    spec: { template: { spec: { affinity: { nodeAffinity } } } },
+  });
+  await cluster.eventually(DaemonSets, at, ({ status }) =>
+    expect(status).toMatchObject({ numberMisscheduled: 1, updatedNumberScheduled: 2 }),
+  );
+});
+
 it('serves the other nodes while one is refused its pod', async () => {
   const name = `no-${namespace}`;
   const pin =

@@ -12,7 +12,7 @@ interface Entry {
  */
 export class NodePlans {
   readonly totals = noCounts();
-  /** Each is in the order of arrival, so that a write of unknown outcome is the first to be tried again. */
+  /** Each is in the order in which its nodes are served. */
   readonly nodes = {
     needingPod: new Set<string>(),
     withDeletions: new Set<string>(),
@@ -50,9 +50,15 @@ export class NodePlans {
     else this.#entries.delete(node);
   }
 
-  /** Lets the other nodes go first, so that one whose writes are always refused holds up none. */
-  postpone(node: string): void {
-    for (const nodes of Object.values(this.nodes)) if (nodes.delete(node)) nodes.add(node);
+  /**
+   * Lets the other nodes go first, so that one whose writes always fail holds up none. A write that
+   * may yet land keeps its turn in the update, which would otherwise go on to one node too many.
+   */
+  postpone(node: string, mayYetLand: boolean): void {
+    const { needingPod, withDeletions, outdated } = this.nodes;
+    for (const nodes of [needingPod, withDeletions, ...(mayYetLand ? [] : [outdated])]) {
+      if (nodes.delete(node)) nodes.add(node);
+    }
   }
 
   /** The nodes whose plans time has overtaken. The caller sets them anew. */

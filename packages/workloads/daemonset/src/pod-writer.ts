@@ -65,8 +65,7 @@ export class PodWriter {
     try {
       await write();
     } catch (error) {
-      // A write that may yet take effect keeps its turn, or the update would go on to one node too many.
-      if (!isOutcomeUnknown(error)) progress.plans.postpone(node);
+      progress.plans.postpone(node, isOutcomeUnknown(error));
       if (!hasReason(error, 'NamespaceTerminating')) {
         context.events.warning(DaemonSets, set, failure, `${prefix}: ${messageOf(error)}`);
       }

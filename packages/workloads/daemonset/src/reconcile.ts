@@ -32,12 +32,20 @@ export async function reconcile(set: DaemonSet, context: Context): Promise<void>
   const history = await recordTemplate(KIND, set, context);
   const hash = hashFor(history.latest);
   await survey(set, [hash, ...history.equivalent.map(hashFor)], progress, context);
-  const { creations, deletions, notes } = stepsFor(set, progress.plans);
+  const { creations, deletions, updating, notes } = stepsFor(set, progress.plans);
   notes.forEach(explain);
 
   const writer = new PodWriter(set, hash, progress, context);
-  await inBatches(api, deletions, ({ node, ...deletion }) => writer.delete(node, deletion));
-  await inBatches(api, creations, (node) => writer.create(node));
+  // A refusal ends its batches, so the update has its own, which no other node can hold up.
+  for (const isUpdate of [false, true]) {
+    const isDue = (node: string): boolean => updating.has(node) === isUpdate;
+    await inBatches(
+      api,
+      deletions.filter(({ node }) => isDue(node)),
+      ({ node, ...deletion }) => writer.delete(node, deletion),
+    );
+    await inBatches(api, creations.filter(isDue), (node) => writer.create(node));
+  }
   if (progress.plans.recheckAt < Infinity) requeueAfter(progress.plans.recheckAt - clock.now());
   await report(set, progress.plans.totals, history, context);
   // The cache does not yet show which revisions the pods that were just adopted are of.

@@ -11,6 +11,8 @@ export interface Steps {
   /** The nodes that get a pod. */
   readonly creations: readonly string[];
   readonly deletions: readonly (Deletion & { readonly node: string })[];
+  /** The nodes among those whose turn in the update has come. */
+  readonly updating: ReadonlySet<string>;
   /** What is done, and why no more. */
   readonly notes: readonly string[];
 }
@@ -55,7 +57,7 @@ export function stepsFor(set: DaemonSet, plans: NodePlans): Steps {
     notes.push(`Node ${node}: ${plans.get(node)?.wait ?? ''}.`);
   if (waiting.size > MOST_NODES_NAMED)
     notes.push(`${waiting.size - MOST_NODES_NAMED} more nodes are waiting.`);
-  return { creations, deletions, notes };
+  return { creations, deletions, updating: new Set(updating), notes };
 }
 
 function listed(items: readonly string[]): string {
