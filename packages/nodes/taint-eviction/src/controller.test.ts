@@ -132,6 +132,46 @@ it.each([
   })(),
 );
 
+it(
+  'gives the taint of a node that is ready again a grace period to go, and wakes a stalled cache',
+  scene(300, async (s) => {
+    const { client, clock, name, proxy } = s;
+    await s.start({ catchUpMs: 200 });
+    const key = 'node.kubernetes.io/unreachable';
+    const taints = [{ key, effect: 'NoExecute', timeAdded: timestamp(clock.now()) }];
+    await client.patch(Nodes, { name }, { spec: { taints } });
+    await s.dueIn(300);
+    await s.pass(290);
+    proxy.inject({ verb: 'watch', resource: 'nodes' }, { type: 'hold' });
+    const lists = () => proxy.matching({ verb: 'list', resource: 'nodes' }).length;
+    const before = lists();
+    const ready = { type: 'Ready', status: 'True', lastTransitionTime: timestamp(clock.now()) };
+    await client.patch(
+      Nodes,
+      { name },
+      { status: { conditions: [ready] } },
+      { subresource: 'status' },
+    );
+    await clock.advance(10_000);
+    await eventually(async () => (await clock.advance(500), lists() > before));
+    await s.idle();
+    await s.stays();
+    await s.pass(60);
+    await s.goes();
+  }),
+);
+
+it(
+  'keeps a pod that tolerates a taint for as long as can be written',
+  scene(2n ** 63n - 1n, async (s) => {
+    await s.start();
+    await s.taint();
+    await eventually(() => expect(s.explanation().notes[0]).toContain('which it tolerates for'));
+    await s.pass(3600);
+    expect(s.explanation().dueInMs).toBeGreaterThan(2 ** 53);
+  }),
+);
+
 it.each([
   ['delete', { verb: 'delete' }],
   ['mark', { verb: 'patch', resource: 'pods' }],
@@ -141,7 +181,10 @@ it.each([
     await s.start();
     const refusal = s.proxy.inject(match, { type: 'refuse', code: 403 });
     await s.taint();
-    await eventually(async () => (await s.pass(60), refusal.hits > 12));
+    await eventually(async () => {
+      for (let round = 0; round < 13; round++) await s.pass(60);
+      return refusal.hits > 12;
+    });
     await s.stays();
     if (name !== 'live read') {
       await eventually(async () => {

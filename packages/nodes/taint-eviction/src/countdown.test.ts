@@ -1,5 +1,5 @@
 import { expect, it } from '@jest/globals';
-import { backdated, continued, limitsOn, soonest } from './countdown.js';
+import { backdated, continued, hasOutlived, limitsOn, soonest } from './countdown.js';
 
 const UNREACHABLE = 'node.kubernetes.io/unreachable';
 const NOT_READY = 'node.kubernetes.io/not-ready';
@@ -54,4 +54,17 @@ it.each([
     graceMs: 50_000,
   });
   expect(secondsLeft(countdown, all, 0)).toBe(expected);
+});
+
+it.each([
+  [UNREACHABLE, 10, 'True', 11, true],
+  [NOT_READY, 10, 'True', 11, true],
+  [UNREACHABLE, 10, 'False', 11, false],
+  [UNREACHABLE, 10, 'True', 10, false],
+  [UNREACHABLE, undefined, 'True', 11, false],
+  ['a', 10, 'True', 11, false],
+])('%s from %s is outlived by Ready=%s from %i: %s', (key, addedAt, status, since, expected) => {
+  const conditions = [{ type: 'Ready', status, lastTransitionTime: at(since) }];
+  const given = taint(key, { timeAdded: addedAt && at(addedAt) });
+  expect(hasOutlived({ status: { conditions } }, given)).toBe(expected);
 });

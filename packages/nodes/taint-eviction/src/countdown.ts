@@ -1,6 +1,6 @@
 import { conditionOf, toleratesTaint, type Taint, type Toleration } from '@kcm/core';
 import { isHealthTaint } from '@kcm/eviction';
-import type { LivePod, TaintedNode } from './views.js';
+import type { LiveNode, LivePod, TaintedNode } from './views.js';
 
 /** The API's times are rounded down to the second. */
 const ROUNDING_MS = 1000;
@@ -28,6 +28,13 @@ export function limitsOn(
     const seconds = toleration ? toleration.tolerationSeconds : 0;
     return seconds === undefined ? [] : [{ taint, toleratedMs: Math.max(0, seconds) * 1000 }];
   });
+}
+
+/** Whether a node has become ready since it was given this taint for being unready. */
+export function hasOutlived(node: LiveNode, taint: Taint): boolean {
+  const { status, lastTransitionTime = '' } = conditionOf(node, 'Ready') ?? {};
+  const isLater = Date.parse(lastTransitionTime) > Date.parse(taint.timeAdded ?? '');
+  return isHealthTaint(taint) && status === 'True' && isLater;
 }
 
 /** A node that swings between not-ready and unreachable has been unwell all along. */

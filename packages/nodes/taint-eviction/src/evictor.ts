@@ -17,6 +17,7 @@ import { evict, monitorGracePeriod } from '@kcm/eviction';
 import {
   backdated,
   continued,
+  hasOutlived,
   limitsOn,
   noExecuteTaints,
   soonest,
@@ -25,6 +26,7 @@ import {
 } from './countdown.js';
 import {
   isEvicted,
+  LiveNodes,
   LivePods,
   TaintedNodes,
   ToleratingPods,
@@ -60,7 +62,7 @@ export class Evictor {
     const tainted = caches.nodes.list().filter((node) => noExecuteTaints(node).length > 0);
     const pods = tainted.flatMap(({ metadata }) => caches.pods.by(byNode, metadata.name));
     this.#inherited = new Set(pods.map(({ metadata }) => metadata.uid));
-    this.#readNode = shareReads((name: string) => reader.get(TaintedNodes, { name }));
+    this.#readNode = shareReads((name: string) => reader.get(LiveNodes, { name }));
     this.#deletions = metrics.counter({
       name: 'taint_eviction_controller_pod_deletions_total',
       help: 'Pods that were deleted for a NoExecute taint.',
@@ -149,14 +151,27 @@ export class Evictor {
     return live?.metadata.uid === metadata.uid && !isEvicted(live) ? live : undefined;
   }
 
+  /** A taint that its node has outlived is about to be removed, and gets a grace period for that. */
+  async #liveLimitsOn(pod: LivePod, nodeName: string | undefined, pass: Pass): Promise<Limit[]> {
+    const { caches, options } = this.#term;
+    const node = await this.#readNode(nodeName ?? '');
+    if (!node) return [];
+    const limits = limitsOn(pod, node);
+    const current = limits.filter(({ taint }) => !hasOutlived(node, taint));
+    if (current.length === limits.length) return limits;
+    if (pass.hasWaited('removal', options.monitorGracePeriodMs)) return limits;
+    // The lifecycle controller shares this cache, and cannot remove the taint while its watch is stalled.
+    await caches.nodes.reach(node.metadata.resourceVersion);
+    return current;
+  }
+
   async #evictIfStillDue(pod: ToleratingPod, pass: Pass): Promise<Outcome> {
     const { clock, events } = this.#term;
     const live = await this.#readPod(pod, pass);
     if (!live) return undefined;
-    const node = await this.#readNode(pod.spec?.nodeName ?? '');
-    const limit = this.#soonest(pod, limitsOn(live, node));
+    const limit = this.#soonest(pod, await this.#liveLimitsOn(live, pod.spec?.nodeName, pass));
     if (!limit || limit.leftMs > 0) {
-      pass.explain('A live read shows that the taint or the toleration has changed, so it stays.');
+      pass.explain('A live read shows that its node or its toleration has changed, so it stays.');
       return { requeueAfterMs: Math.min(RECHECK_MS, limit?.leftMs ?? Infinity) };
     }
     const dueAt = clock.monotonic() + limit.leftMs;

@@ -7,7 +7,13 @@ export const ToleratingPods = Pods.select(
   'status.conditions[type=DisruptionTarget].type',
   'status.conditions[type=DisruptionTarget].status',
 );
-/** Only ever read live, so no cache holds these times. */
+/** These two are only ever read live, so no cache holds their times. */
+export const LiveNodes = Nodes.select(
+  'spec.taints[effect=NoExecute]',
+  'status.conditions[type=Ready].type',
+  'status.conditions[type=Ready].status',
+  'status.conditions[type=Ready].lastTransitionTime',
+);
 export const LivePods = Pods.select(
   'metadata.creationTimestamp',
   'metadata.generation',
@@ -20,6 +26,7 @@ export const LivePods = Pods.select(
 
 export type TaintedNode = ObjectOf<typeof TaintedNodes>;
 export type ToleratingPod = ObjectOf<typeof ToleratingPods>;
+export type LiveNode = ObjectOf<typeof LiveNodes>;
 export type LivePod = ObjectOf<typeof LivePods>;
 
 /** Whether a pod is leaving and says why. One that is only leaving is still marked, for its Job's failure policy. */
