@@ -117,6 +117,7 @@ export type { Catalog } from './kinds/catalog.js';
 export type { WatchedKind } from './kinds/watched-kind.js';
 export type { KindsListener, KindsSpec, KindStatus, WatchedKinds } from './kinds/watched-kinds.js';
 export { inParallel, slowStart } from './controller/batches.js';
+export { warnIfRefused } from './controller/warn-if-refused.js';
 export { claim, tryClaim, type Claim, type Claimed } from './controller/claim.js';
 export {
   defineCustomController,

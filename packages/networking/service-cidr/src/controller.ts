@@ -11,6 +11,7 @@ import {
   ServiceCIDRs,
   setCondition,
   subresource,
+  warnIfRefused,
   type Index,
   type KubeObject,
   type Pass,
@@ -58,9 +59,10 @@ export const serviceCidrController = defineController({
   },
 
   async reconcile(cidr, context) {
-    const { api, caches, explain, hasWaited, requeueAfter } = context;
+    const { api, caches, events, explain, hasWaited, requeueAfter } = context;
     if (!isTerminating(cidr)) {
-      await report(await addFinalizer(api, ServiceCIDRs, cidr, FINALIZER), READY, context);
+      const adding = addFinalizer(api, ServiceCIDRs, cidr, FINALIZER);
+      await report(await warnIfRefused(events, ServiceCIDRs, cidr, adding), READY, context);
       return;
     }
     if (!hasFinalizer(cidr, FINALIZER)) return;
@@ -75,7 +77,8 @@ export const serviceCidrController = defineController({
       explain(`The IPAddress ${dependent} is in no other ServiceCIDR, so this one stays.`);
       await report(cidr, IN_USE, context);
     } else if (isGraceOver) {
-      await removeFinalizer(api, ServiceCIDRs, cidr, FINALIZER);
+      const removing = removeFinalizer(api, ServiceCIDRs, cidr, FINALIZER);
+      await warnIfRefused(events, ServiceCIDRs, cidr, removing);
     } else {
       explain('It goes 10 s after its deletion, when no apiserver can still allocate from it.');
     }

@@ -1,5 +1,5 @@
 import { describe, expect, it } from '@jest/globals';
-import { Leases, Nodes } from '@kcm/core';
+import { Events, Leases, Nodes } from '@kcm/core';
 import { consistently, eventually } from '@kcm/envtest';
 import { useStage } from './stage.fixture.js';
 
@@ -9,6 +9,11 @@ const LEASE_LISTS = { verb: 'list', resource: 'leases' };
 const LEASE_WATCH = { verb: 'watch', resource: 'leases' };
 const NODE_WATCH = { verb: 'watch', resource: 'nodes' };
 const is = (read, expected) => eventually(async () => expect(await read()).toEqual(expected));
+const warned = ({ client }, name) =>
+  eventually(async () => {
+    const fieldSelector = `involvedObject.name=${name},reason=FailedUpdate`;
+    return (await client.list(Events, { fieldSelector })).items.length > 0;
+  });
 
 describe('heartbeats', () => {
   it('cost no request, whether they come by Lease or by status', async () => {
@@ -194,6 +199,7 @@ describe('NoExecute taints', () => {
     await s.pass(10);
     await s.pass(10);
     expect(await s.tainted()).toEqual(['a2']);
+    await warned(s, 'a1');
     refusal();
     await s.pass(20);
     await is(s.tainted, ['a1', 'a2']);
@@ -257,6 +263,7 @@ describe('pods', () => {
     );
     await s.start();
     await is(other, 'False');
+    await warned(s, 'refused');
     refusal();
     await s.pass(10);
     await is(refused, 'False');

@@ -1,4 +1,4 @@
-import { Nodes, on, type Pass, type Queue } from '@kcm/core';
+import { Nodes, on, warnIfRefused, type Pass, type Queue } from '@kcm/core';
 import { whyNotTainted } from './explanations.js';
 import type { LifecycleMetrics } from './metrics.js';
 import type { LifecycleTerm, Monitor } from './monitor.js';
@@ -47,7 +47,9 @@ export function nodeQueue(term: LifecycleTerm, monitor: Monitor, metrics: Lifecy
     triggers: [on(caches.changingNodes)],
     async reconcile(name, pass) {
       const node = caches.nodes.get({ name });
-      if (node) await reconcile(node, pass).finally(metrics.nodeSeconds.startTimer());
+      if (!node) return;
+      const stopTimer = metrics.nodeSeconds.startTimer();
+      await warnIfRefused(events, Nodes, node, reconcile(node, pass)).finally(stopTimer);
     },
   });
 }

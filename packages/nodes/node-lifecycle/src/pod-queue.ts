@@ -1,9 +1,11 @@
 import {
   byNode,
   inParallel,
+  Nodes,
   on,
   Pods,
   timestamp,
+  warnIfRefused,
   type Outcome,
   type Pass,
   type Queue,
@@ -30,11 +32,14 @@ export function podQueue(term: LifecycleTerm, monitor: Monitor): Queue {
     return !!node && isUnknown(name) && !monitor.isBack(node);
   }
 
-  async function reconcile(name: string, { api, now }: Pass): Promise<Outcome> {
+  async function reconcile(name: string, { api, now, explain }: Pass): Promise<Outcome> {
     const due = isUnknown(name) ? pods.by(byNode, name).filter(mayBeReady) : [];
     if (due.length === 0) return undefined;
     const later = { requeueAfterMs: term.options.monitorPeriodMs };
-    if (!isLost(name)) return later;
+    if (!isLost(name)) {
+      explain('It renews its Lease again, so its kubelet says which pods are ready.');
+      return later;
+    }
     const live = await api.get(MonitoredNodes, { name });
     if (!live || readinessOf(live) !== 'Unknown') return later;
 
@@ -42,7 +47,8 @@ export function podQueue(term: LifecycleTerm, monitor: Monitor): Queue {
     const how = { subresource: 'status', type: 'strategic' } as const;
     const mark = async (pod: NodePod): Promise<void> => {
       if (!isLost(name)) return;
-      await api.patch(NodePods, pod, { status: { conditions } }, how);
+      const write = api.patch(NodePods, pod, { status: { conditions } }, how);
+      await warnIfRefused(term.events, Pods, pod, write);
       term.events.warning(Pods, pod, 'NodeNotReady', 'Node is not ready');
     };
     await inParallel(due, mark, PODS_AT_ONCE);
@@ -51,6 +57,7 @@ export function podQueue(term: LifecycleTerm, monitor: Monitor): Queue {
 
   return term.queue({
     name: 'node_lifecycle_controller_pods',
+    for: Nodes,
     workers: 4,
     isGone: (name) => !isUnknown(name),
     triggers: [

@@ -1,4 +1,4 @@
-import { isOutcomeUnknown, type Outcome, type Pass } from '@kcm/core';
+import { isOutcomeUnknown, Nodes, warnIfRefused, type Outcome, type Pass } from '@kcm/core';
 import type { LifecycleMetrics } from './metrics.js';
 import type { LifecycleTerm, Monitor } from './monitor.js';
 import { taintPatch } from './patches.js';
@@ -45,7 +45,8 @@ export function zoneQueue(
     const changes = { add: add.filter(({ effect }) => effect === 'NoExecute'), remove: [] };
     line.waiting.delete(name);
     try {
-      await api.jsonPatch(MonitoredNodes, node, taintPatch(node, changes, now));
+      const write = api.jsonPatch(MonitoredNodes, node, taintPatch(node, changes, now));
+      await warnIfRefused(term.events, Nodes, node, write);
     } catch (error) {
       // At the back, a node that cannot be written holds up no other.
       line.waiting.add(name);

@@ -1,4 +1,4 @@
-import { allow, defineController, Nodes, type ObjectOf } from '@kcm/core';
+import { allow, defineController, Nodes, warnIfRefused, type ObjectOf } from '@kcm/core';
 import { commonest, ttlSeconds } from './ttl.js';
 
 const TTL = 'node.alpha.kubernetes.io/ttl';
@@ -10,7 +10,6 @@ const ttlOf = (node: ObjectOf<typeof AnnotatedNodes>) => node.metadata.annotatio
 export const nodeTtlController = defineController({
   name: 'ttl-controller',
   aliases: ['ttl'],
-  eventSource: false,
   queueName: 'ttlcontroller',
   for: AnnotatedNodes,
   permissions: [allow(Nodes, 'patch')],
@@ -24,9 +23,10 @@ export const nodeTtlController = defineController({
     });
     return state;
   },
-  async reconcile(node, { api, state }) {
+  async reconcile(node, { api, events, state }) {
     const ttl = String(state.seconds);
     if (ttlOf(node) === ttl) return;
-    await api.patch(AnnotatedNodes, node, { metadata: { annotations: { [TTL]: ttl } } });
+    const changes = { metadata: { annotations: { [TTL]: ttl } } };
+    await warnIfRefused(events, Nodes, node, api.patch(AnnotatedNodes, node, changes));
   },
 });
