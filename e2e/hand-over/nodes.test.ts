@@ -1,8 +1,18 @@
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
-import { conditionOf, isReady, isTerminating, Nodes, Pods, ServiceCIDRs } from '@kcm/core';
-import { consistently, startCluster } from '@kcm/envtest';
+import { controllers as allControllers } from '@kcm/controllers';
+import {
+  conditionOf,
+  isReady,
+  isTerminating,
+  Nodes,
+  Pods,
+  ServiceAccounts,
+  ServiceCIDRs,
+} from '@kcm/core';
+import { VirtualClock } from '@kcm/core/testing';
+import { consistently, eventually, startCluster } from '@kcm/envtest';
 import { launch } from '../app/program.fixture.js';
-import { hasTaints, makePod, tolerating } from '../parity/nodes.fixture.js';
+import { hasTaints, isHeld, makeAddress, makePod, tolerating } from '../parity/nodes.fixture.js';
 
 const controllers = ['node-lifecycle', 'taint-eviction', 'node-ipam', 'ttl', 'service-cidr'].map(
   (name) => `${name}-controller`,
@@ -15,6 +25,9 @@ const flags = [
   '--allocate-node-cidrs',
   '--cluster-cidr=10.244.0.0/16,fd00:10::/56',
 ];
+const [ipam, ttl, serviceCidr] = controllers
+  .slice(2)
+  .map((name) => allControllers.find((one) => one.name === name));
 const UNREACHABLE = ['unreachable:NoExecute', 'unreachable:NoSchedule'];
 
 let cluster, leader;
@@ -53,6 +66,59 @@ async function makeRange(name, cidr) {
       (one) => conditionOf(one, 'Ready')?.status === 'True',
     );
 }
+
+// These two need a cluster that no manager leads yet.
+
+it('a dry run before the hand-over plans ranges, lifetimes and finalizers, and writes nothing', async () => {
+  const { client } = cluster;
+  await client.create(Nodes, { metadata: { name: 'planned' } });
+  await makeRange('planned', '10.230.0.0/24');
+  const finalizers = ['networking.k8s.io/service-cidr-finalizer'];
+  const leaving = { metadata: { name: 'leaving', finalizers }, spec: { cidrs: ['10.231.0.0/24'] } };
+  await client.create(ServiceCIDRs, leaving);
+  await client.delete(ServiceCIDRs, leaving.metadata);
+  // A dry run makes no account either.
+  const metadata = { namespace: 'kube-system', name: 'service-cidrs-controller' };
+  await client.create(ServiceAccounts, { metadata });
+  const before = await snapshot();
+
+  const planned = [];
+  const running = await cluster.run(
+    [ipam.with({ allocateNodeCidrs: true, clusterCidrs: ['10.244.0.0/16'] }), ttl, serviceCidr],
+    { dryRun: ({ name, body }) => planned.push(`${name} ${JSON.stringify(body)}`) },
+  );
+  await eventually(() => {
+    for (const write of [
+      /^(planned|node-1) .*10\.244\.0\.0\/24/,
+      /^(planned|node-1) .*10\.244\.1\.0\/24/,
+      /^planned .*kubernetes\.io\/ttl":"0"/,
+      /^planned .*service-cidr-finalizer/,
+      /^planned .*Service CIDR is ready/,
+      /^leaving .*finalizers/,
+    ]) {
+      expect(planned).toContainEqual(expect.stringMatching(write));
+    }
+  });
+  await running.stop();
+  expect(await snapshot()).toEqual(before);
+  await client.delete(Nodes, { name: 'planned' });
+  await client.patch(ServiceCIDRs, leaving.metadata, { metadata: { finalizers: null } });
+});
+
+it('an address that the cache lacks still holds its ServiceCIDR', async () => {
+  const [proxy, clock] = [await cluster.proxy(), new VirtualClock()];
+  const running = await cluster.run([serviceCidr], { kubeconfig: proxy.kubeconfig, clock });
+  const at = { name: 'lagging' };
+  const isRangeReady = await makeRange(at.name, '10.204.0.0/24');
+  await isRangeReady();
+  proxy.inject({ verb: 'watch', resource: 'ipaddresses' }, { type: 'hold' });
+  await makeAddress(cluster, '10.204.0.5');
+  await cluster.client.delete(ServiceCIDRs, at);
+  await eventually(() => running.manager.explain(ServiceCIDRs, at)[0].dueInMs === 10_000);
+  await clock.advance(10_000);
+  await isHeld(cluster, at.name);
+  await running.stop();
+});
 
 it.each([
   ['go', 'ours', 1],

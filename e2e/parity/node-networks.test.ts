@@ -1,9 +1,9 @@
 import { expect } from '@jest/globals';
-import { conditionOf, inParallel, IPAddresses, Nodes, ServiceCIDRs } from '@kcm/core';
+import { conditionOf, Events, inParallel, IPAddresses, Nodes, ServiceCIDRs } from '@kcm/core';
 import { consistently, eventually } from '@kcm/envtest';
 import { fetchFrom, freePort } from '../app/program.fixture.js';
 import { implementation, parity } from '../harness/parity.js';
-import { hasEvent } from './nodes.fixture.js';
+import { hasEvent, isHeld, makeAddress } from './nodes.fixture.js';
 
 const TTL = 'node.alpha.kubernetes.io/ttl';
 const FINALIZER = 'networking.k8s.io/service-cidr-finalizer';
@@ -129,25 +129,7 @@ async function makeRange(cluster, name, cidr) {
   );
 }
 
-function makeAddress(name) {
-  const labels = {
-    'ipaddress.kubernetes.io/managed-by': 'ipallocator.k8s.io',
-    'ipaddress.kubernetes.io/ip-family': 'IPv4',
-  };
-  const parentRef = { resource: 'services', namespace: 'default', name: 'web' };
-  return client.create(IPAddresses, { metadata: { name, labels }, spec: { parentRef } });
-}
-
 const goes = (name) => eventually(async () => !(await client.get(ServiceCIDRs, { name })));
-const isHeld = (cluster, name) =>
-  cluster.eventually(ServiceCIDRs, { name }, (one) => {
-    expect(conditionOf(one, 'Ready')).toMatchObject({
-      status: 'False',
-      reason: 'Terminating',
-      message:
-        'There are still IPAddresses referencing the ServiceCIDR, please remove them or create a new ServiceCIDR',
-    });
-  });
 
 scenario(
   'a ServiceCIDR is ready, and outlives its last address and a grace period',
@@ -158,7 +140,7 @@ scenario(
       reason: '',
       message: 'Kubernetes Service CIDR is ready',
     });
-    await makeAddress('10.201.0.5');
+    await makeAddress(cluster, '10.201.0.5');
     const deletedAt = Date.now();
     await client.delete(ServiceCIDRs, { name: 'used' });
     await isHeld(cluster, 'used');
@@ -170,29 +152,35 @@ scenario(
 
 scenario('a ServiceCIDR goes when another covers its addresses', async ({ cluster }) => {
   await makeRange(cluster, 'narrow', '10.202.0.0/24');
-  await makeAddress('10.202.0.5');
+  await makeAddress(cluster, '10.202.0.5');
   await client.delete(ServiceCIDRs, { name: 'narrow' });
   await isHeld(cluster, 'narrow');
   await makeRange(cluster, 'wide', '10.202.0.0/16');
   await goes('narrow');
 });
 
+difference('a refused write shows in an event, and is tried again', async ({ cluster }) => {
+  const name = 'refused';
+  const lift = proxy.inject({ verb: 'patch', name }, { type: 'refuse', code: 403 });
+  await makeNode(name, ['10.96.2.0/24', 'fd00:10::/60']);
+  const ready = makeRange(cluster, name, '10.205.0.0/24');
+  await eventually(async () => {
+    const fieldSelector = `involvedObject.name=${name},reason=FailedUpdate`;
+    const { items } = await client.list(Events, { fieldSelector });
+    expect(items.map(({ involvedObject }) => involvedObject.kind).sort()).toEqual([
+      'Node',
+      'ServiceCIDR',
+    ]);
+  });
+  lift();
+  await ready;
+  await cluster.eventually(Nodes, { name }, ({ metadata }) => !!metadata.annotations?.[TTL]);
+});
+
 difference('two deleted ServiceCIDRs do not let each other go', async ({ cluster }) => {
   const names = ['twin-a', 'twin-b'];
   for (const name of names) await makeRange(cluster, name, '10.203.0.0/24');
-  await makeAddress('10.203.0.5');
+  await makeAddress(cluster, '10.203.0.5');
   for (const name of names) await client.delete(ServiceCIDRs, { name });
   for (const name of names) await isHeld(cluster, name);
 });
-
-difference(
-  'an address that the cache lacks still holds its ServiceCIDR',
-  async ({ cluster }) => {
-    await makeRange(cluster, 'lagging', '10.204.0.0/24');
-    const release = proxy.inject({ verb: 'watch', resource: 'ipaddresses' }, { type: 'hold' });
-    await makeAddress('10.204.0.5');
-    await client.delete(ServiceCIDRs, { name: 'lagging' });
-    await isHeld(cluster, 'lagging').finally(release);
-  },
-  { alone: true },
-);

@@ -1,5 +1,5 @@
 import { expect } from '@jest/globals';
-import { Events, Nodes, Pods } from '@kcm/core';
+import { conditionOf, Events, IPAddresses, Nodes, Pods, ServiceCIDRs } from '@kcm/core';
 import { eventually } from '@kcm/envtest';
 
 export const PREFIX = 'node.kubernetes.io/';
@@ -36,3 +36,23 @@ export function hasEvent({ client }, { namespace = 'default', name }, expected) 
     ).toContain(expected);
   });
 }
+
+export function makeAddress({ client }, name) {
+  const labels = {
+    'ipaddress.kubernetes.io/managed-by': 'ipallocator.k8s.io',
+    'ipaddress.kubernetes.io/ip-family': 'IPv4',
+  };
+  const parentRef = { resource: 'services', namespace: 'default', name: 'web' };
+  return client.create(IPAddresses, { metadata: { name, labels }, spec: { parentRef } });
+}
+
+/** Waits for a deleted ServiceCIDR to say that an address holds it. */
+export const isHeld = (cluster, name) =>
+  cluster.eventually(ServiceCIDRs, { name }, (one) => {
+    expect(conditionOf(one, 'Ready')).toMatchObject({
+      status: 'False',
+      reason: 'Terminating',
+      message:
+        'There are still IPAddresses referencing the ServiceCIDR, please remove them or create a new ServiceCIDR',
+    });
+  });
