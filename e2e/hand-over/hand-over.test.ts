@@ -105,6 +105,7 @@ describe.each([
     settled = await quiet(cluster, QUIET_MS);
     dryRun = await runProgram(
       `--kubeconfig=${cluster.kubeconfig}`,
+      `--controllers=${BESIDE_GO.join()}`,
       '--dry-run',
       '--once',
       '--once-timeout=1m',

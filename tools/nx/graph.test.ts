@@ -37,10 +37,11 @@ it('affects only what depends on a controller when that changes', () => {
   ]);
 });
 
-it('affects every project when core changes', () => {
+it('affects every project but a library that needs no core when core changes', () => {
   expect(affectedBy('packages/core/src/index.ts')).toEqual(
     projectsIn(ROOT)
       .map(({ name }) => name)
+      .filter((name) => name !== '@kcm/cidr')
       .toSorted(),
   );
 });

@@ -43,6 +43,7 @@ export const garbageCollector = defineCustomController({
     const kinds = await term.watchKinds({
       wants: isCollectable,
       viewOf: (resource) => indexed(resource.select(), byOwner),
+      warning: 'Some objects cannot be collected',
       onProblems() {
         errors.inc();
       },

@@ -24,6 +24,8 @@ export interface KindsSpec {
   readonly needsGroup?: (group: string) => boolean;
   /** Hears of each discovery that failed, or left a kind unexplored or failing. */
   readonly onProblems?: (problems: readonly string[]) => void;
+  /** The log's message for such problems, which says what they cost. Default: that some kinds cannot be watched. */
+  readonly warning?: string;
 }
 
 export interface KindsListener {
@@ -233,7 +235,7 @@ export class WatchedKinds {
     if (problems.length > 0) this.spec.onProblems?.(problems);
     // One line, since after an outage every kind has the same problem for a moment.
     const problem = problems.filter((one) => !this.#logged.includes(one)).join('; ');
-    if (problem) this.context.logger.warn({ problem }, 'Some kinds cannot be watched');
+    if (problem) this.context.logger.warn({ problem }, this.spec.warning ?? 'Some kinds cannot be watched');
     this.#logged = problems;
   }
 }
