@@ -1,12 +1,9 @@
 import { userCredentials } from '../transport/credentials.js';
 import { loadKubeconfig, type KubeconfigOptions } from '../transport/kubeconfig.js';
 import { Transport } from '../transport/transport.js';
-import type { KubeObject } from '../api/model.js';
-import type { View } from '../api/resource.js';
 import type { ContentType } from '../codec/negotiation.js';
 import { Client } from './client.js';
 import { Rest } from './rest.js';
-import { watch, type WatchEvent, type WatchOptions } from './watch.js';
 
 export const USER_AGENT = 'kube-controller-manager-ts';
 
@@ -22,15 +19,6 @@ export interface ConnectOptions extends KubeconfigOptions {
 
 /** A client with connections of its own. */
 export class ConnectedClient extends Client {
-  /** One watch request, which resolves when the server ends it. An informer keeps one going. */
-  watch<T extends KubeObject>(
-    view: View<T>,
-    options: WatchOptions,
-    receive: (event: WatchEvent<T>) => void,
-  ): Promise<void> {
-    return watch(this.rest, view, options, receive);
-  }
-
   /** Ends every request. An idle client does not keep the process alive even if left open. */
   close(): void {
     this.rest.transport.close();

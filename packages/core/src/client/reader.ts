@@ -6,6 +6,7 @@ import { isAbsent, isExpired } from './errors.js';
 import { readPages, type ListEnd, type ListOptions } from './pages.js';
 import { namedSelector, pathOf, type Query } from './paths.js';
 import type { RequestPolicy, Rest } from './rest.js';
+import { watch, type WatchEvent, type WatchOptions } from './watch.js';
 
 export type { ListEnd, ListOptions };
 
@@ -81,6 +82,16 @@ export class Reader {
     return this.#read(view, options, first, () => (item) => {
       if (!received.has(identity(item))) receive(item);
     });
+  }
+
+  /** One watch request, which resolves when the server ends it. A cache keeps one going, but needs `list`. */
+  async watch<T extends KubeObject>(
+    view: View<T>,
+    options: WatchOptions,
+    receive: (event: WatchEvent<T>) => void,
+  ): Promise<void> {
+    this.policy.authorize?.('watch', view);
+    await watch(this.rest, view, options, receive);
   }
 
   /** Reads a subresource, such as `scale`. It throws if there is none. */
