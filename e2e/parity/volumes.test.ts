@@ -14,7 +14,7 @@ import { NFS, provisionedBy, STORAGE_CONTROLLERS, volumesIn } from './volumes.fi
 const suite = parity({
   controllers: STORAGE_CONTROLLERS,
   // Go binds a claim that came before its volume only at a sweep.
-  flags: ['--pvclaimbinder-sync-period=2s'],
+  flags: ['--pvclaimbinder-sync-period=2s', '--enable-hostpath-provisioner'],
   prepare: ({ client }) =>
     client.create(CSIDrivers, { metadata: { name: 'se.io' }, spec: { seLinuxMount: true } }),
 });
@@ -231,6 +231,44 @@ scenario('retains a volume, leaves its deletion to a provisioner, or fails it', 
   await s.claimIs('kept', 'Bound');
 });
 
+scenario('makes a hostPath volume, and deletes it only if it is under /tmp', async (s) => {
+  await s.storageClass('kubernetes.io/host-path');
+  await s.claim('data');
+  const { metadata } = await s.claimIs('data', 'Bound');
+  const at = { name: `pvc-${metadata.uid}` };
+  expect(await s.client.get(Volumes, at)).toMatchObject({
+    metadata: {
+      annotations: { ...BY_CONTROLLER, ...provisionedBy('kubernetes.io/host-path').annotations },
+      finalizers: ['kubernetes.io/pv-controller'],
+    },
+    spec: { hostPath: { path: expect.stringMatching(/^.tmp.hostpath_pv./) }, ...policy('Delete') },
+  });
+  await s.hears(
+    'data',
+    `Normal ProvisioningSucceeded: Successfully provisioned volume ${at.name} using kubernetes.io/host-path`,
+  );
+  await s.client.delete(Claims, s.at('data'));
+  await eventually(async () => !(await s.client.get(Volumes, at)));
+
+  await s.claim('block', '1Gi', { volumeMode: 'Block' });
+  await s.hears('block', 'kubernetes.io/host-path does not support block volume provisioning');
+  await s.pair('other', {
+    ...policy('Delete'),
+    csi: undefined,
+    hostPath: { path: '/no/such/path' },
+  });
+  await s.client.delete(Claims, s.at('other'));
+  await s.hears(
+    s.pv('other'),
+    'Warning VolumeFailedDelete: host_path deleter only supports /tmp/.+ but received provided /no/such/path',
+  );
+});
+
+scenario('shows the size that a half-expanded volume still has to its next claim', async (s) => {
+  const annotations = { 'volume.alpha.kubernetes.io/pre-resize-capacity': '512Mi' };
+  expect((await s.pair('data', {}, { annotations })).status.capacity).toEqual({ storage: '512Mi' });
+});
+
 scenario('recycles a volume with a scrubber pod, once no pod uses it', async (s) => {
   await s.pair('data', { ...policy('Recycle'), ...NFS });
   await s.pod('db', ['data'], { nodeName: 'n' });
@@ -291,6 +329,18 @@ scenario('hands a claim that asks for more to its resizer', async (s) => {
   await s.client.patch(Volumes, { name: s.pv('csi') }, { spec: { capacity: { storage: '2Gi' } } });
   await consistently(async () =>
     expect((await s.claimIs('csi', 'Bound')).status.capacity.storage).toBe('1Gi'),
+  );
+});
+
+difference('a FlexVolume claim is told that it cannot be expanded', async (s) => {
+  await s.storageClass('d.io');
+  await s.pair('flex', { csi: undefined, flexVolume: { driver: 'a/b' } });
+  await s.client.patch(Claims, s.at('flex'), {
+    spec: { resources: { requests: { storage: '2Gi' } } },
+  });
+  await s.hears(
+    'flex',
+    'Warning VolumeResizeFailed: this controller manager runs no FlexVolume driver',
   );
 });
 

@@ -226,6 +226,26 @@ it("serves Go's gauges", async () => {
   );
 });
 
+it('times attaches and detaches, and counts an error once', async () => {
+  const { registry, storage, pod, removePod, until, untilSaid } = await setUp();
+  const recover = storage.fail('attach', {}, 'no slot');
+  await pod('db', 'a');
+  await untilSaid(/no slot/);
+  recover();
+  await until('a', 'a');
+  await removePod('db');
+  await until('', '');
+  const count = (operation, status) =>
+    `storage_operation_duration_seconds_count{volume_plugin="kubernetes.io/csi:${DRIVER}",operation_name="volume_${operation}",status="${status}",migrated="false"} 1`;
+  await eventually(async () =>
+    expect((await registry.metrics()).match(/^storage_operation.*_count.*/gm)).toEqual([
+      count('attach', 'fail-unknown'),
+      count('attach', 'success'),
+      count('detach', 'success'),
+    ]),
+  );
+});
+
 it('explains a stuck volume from its pod, claim, PersistentVolume or attachment', async () => {
   const { pv, pod, notes, attachments, untilSaid } = await stuck();
   await untilSaid(/node a has it/);

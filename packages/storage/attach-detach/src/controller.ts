@@ -10,6 +10,7 @@ import { NodeWriter, type Wakers } from './nodes/node-writer.js';
 import { options } from './options.js';
 import { UnknownAttachments } from './placement/unknown-attachments.js';
 import type { TermState } from './placement/volume-state.js';
+import { timeOperations } from './reporting/durations.js';
 import { explain } from './reporting/explanations.js';
 import { serveMetrics } from './reporting/metrics.js';
 import { demandTriggers, followAttachments } from './triggers.js';
@@ -47,6 +48,7 @@ export const attachDetachController = defineCustomController({
     const unknownAttachments = new UnknownAttachments(caches);
     const state: TermState = { ...term, memory: new Map(), unknownAttachments, writer };
     const countForced = serveMetrics(state);
+    const time = timeOperations(state);
     const maxBackoffMs = Math.min(MAX_BACKOFF_MS, term.options.reconcileSyncPeriodMs);
     const volumes: Queue = term.queue({
       name: 'attachdetach_volumes',
@@ -55,7 +57,7 @@ export const attachDetachController = defineCustomController({
       laneOf: (volumeName) => volumeName,
       triggers: demandTriggers(state),
       reconcile: (volumeName, pass) =>
-        reconcileVolume(volumeName, { ...state, ...pass, countForced }),
+        reconcileVolume(volumeName, { ...state, ...pass, countForced, time }),
     });
     const nodes: Queue = term.queue({
       name: 'attachdetach_nodes',

@@ -11,6 +11,7 @@ import { occupies, plan, type Status, type Step } from './placement/plan.js';
 import { expireUncertainWrites, expiryMs, uncertainAfter } from './placement/uncertain-writes.js';
 import { canAttach, volumeStateOf } from './placement/volume-state.js';
 import type { TermState, VolumeOnNode, VolumeState } from './placement/volume-state.js';
+import type { Timer } from './reporting/durations.js';
 import { ATTACH_TIMEOUT_MS, attachFailed, eventsFor } from './reporting/pod-events.js';
 import { describeStep } from './reporting/step-descriptions.js';
 import { AttachmentView, NodeView, PodView } from './views.js';
@@ -20,7 +21,8 @@ const AT_REST: readonly Status[] = ['absent', 'unmanaged', 'kept', 'attached'];
 /** The cache normally catches up with a live read well within this, and then wakes the volume itself. */
 const RETRY_ABANDONED_MS = 1000;
 
-type Context = Pass & TermState & { readonly countForced: (reason: string) => void };
+type Context = Pass &
+  TermState & { readonly countForced: (reason: string) => void; readonly time: Timer };
 
 /** Carries out the plan for one volume. No two reconciles of a volume overlap, and nothing else attaches it. */
 export async function reconcileVolume(volumeName: string, context: Context): Promise<void> {
@@ -34,6 +36,7 @@ export async function reconcileVolume(volumeName: string, context: Context): Pro
   // Nothing is awaited until every request is replaced, so no node is written from an older plan.
   for (const [placement, step] of steps) {
     writer.ask(placement.nodeName, volumeName, step.entry);
+    context.time(volumeName, placement, step);
     remember(found, placement, step, context);
     announce(found, placement, step, context);
     if (AT_REST.includes(step.status) && expiryMs(placement.memo) === Infinity) continue;

@@ -13,6 +13,8 @@ export const BETA_PROVISIONER = 'volume.beta.kubernetes.io/storage-provisioner';
 export const BETA_CLASS = 'volume.beta.kubernetes.io/storage-class';
 /** The scheduler's sign that a claim's first consumer has a node. */
 export const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
+/** The resizer's note of the size that the volume's file system still has. */
+export const PRE_RESIZE_CAPACITY = 'volume.alpha.kubernetes.io/pre-resize-capacity';
 
 export function annotationOf({ metadata }: WholeObject, key: string): string | undefined {
   return own(metadata.annotations, key);

@@ -1,7 +1,9 @@
-import { writeFile } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, it } from '@jest/globals';
 import {
+  Events,
   PersistentVolumeClaims as Claims,
   PersistentVolumes as Volumes,
   Pods,
@@ -67,6 +69,14 @@ async function setUp(options = {}) {
         .flatMap(({ notes }) => notes),
     says: (kind, name, pattern) =>
       eventually(() => expect(stage.notes(kind, name).join('\n')).toMatch(pattern)),
+    hears: (reason, pattern, type) =>
+      eventually(async () => {
+        await clock.advance(50);
+        const { items } = await client.list(Events, {
+          fieldSelector: `reason=${reason},type=${type}`,
+        });
+        expect(items.map(({ message }) => message).join('\n')).toMatch(pattern);
+      }),
     /** Keeps the clock moving in small steps, for the sake of back-offs. */
     ticking: (check) => eventually(async () => (await clock.advance(50), check())),
     async release(name, spec, size = '1Gi') {
@@ -187,15 +197,21 @@ it('does not call a claim lost whose volume its cache lacks', async () => {
   await bound('data');
 });
 
-it('gives no volume to a claim that is being deleted', async () => {
+it.each([
+  ['free', {}, false],
+  ['named', { volumeName: 'v' }, false],
+  ['reserved', {}, true],
+])('gives no %s volume to a claim that is being deleted', async (_name, spec, isReserved) => {
   const { namespace, at, volume, says, stays } = await setUp();
   await client.create(
     Claims,
-    claimOf('data', '1Gi', {}, { namespace, finalizers: ['a.example/b'] }),
+    claimOf('data', '1Gi', spec, { namespace, finalizers: ['a.example/b'] }),
   );
   await client.delete(Claims, at('data'));
+  await says(Claims, 'data', /being deleted|waiting for the volume/);
+  await eventually(() => running.manager.status().isIdle);
+  await volume('v', '1Gi', isReserved ? { claimRef: at('data') } : {});
   await says(Claims, 'data', /being deleted/);
-  await volume('v');
   await stays('v', 'Available');
   await client.patch(Claims, at('data'), { metadata: { finalizers: null } });
 });
@@ -324,4 +340,97 @@ it('reports a volume of its own for each claim in a dry run, and comes to rest',
   await eventually(() => running.manager.status().isIdle);
   expect([...named].sort()).toEqual(['a', 'b']);
   await stays('a', 'Available');
+});
+
+it('says that a volume is refused, takes another, and comes back to it when there is no other', async () => {
+  const { volume, claim, bound, hears, phase, ticking, clock } = await setUp();
+  await Promise.all([volume('odd'), volume('good', '2Gi')]);
+  await eventually(() => running.manager.status().isIdle);
+  const refusal = proxy.inject({ ...WRITE_VOLUME, name: 'odd' }, { type: 'refuse', code: 422 });
+  await claim('first');
+  await hears('FailedBinding', /from the fault proxy/, 'Warning');
+  await ticking(async () => !!(await client.get(Volumes, { name: 'good' })).spec.claimRef);
+  expect(await bound('first')).toBe('good');
+  await Promise.all([claim('second'), claim('third')]);
+  await ticking(() => refusal.hits === 3);
+  await consistently(() => ticking(() => true).then(() => refusal.hits === 3), { forMs: 250 });
+  refusal();
+  await clock.advance(15_000);
+  await ticking(async () => !!(await client.get(Volumes, { name: 'odd' })).spec.claimRef);
+  await phase('odd', 'Bound');
+});
+
+it("stops an earlier leader's scrubber before it binds that volume", async () => {
+  const { release, scrubber, claim, bound, says, start } = await setUp();
+  await release('v', RECYCLE);
+  const { metadata } = await scrubber('v');
+  await client.patch(Pods, metadata, { metadata: { finalizers: ['a.example/b'] } });
+  await running.stop();
+  await client.patch(Volumes, { name: 'v' }, { spec: { claimRef: null } });
+  await claim('new', '1Gi', { volumeName: 'v' });
+  await start();
+  await says(Claims, 'new', /being scrubbed/);
+  await scrubber('v', (pod) => !!pod.metadata.deletionTimestamp);
+  await client.patch(Pods, metadata, { metadata: { finalizers: null } });
+  expect(await bound('new')).toBe('v');
+});
+
+it('deletes a hostPath volume and its directory, but not in a dry run, and not through a link', async () => {
+  const { release, phase, start, at, volume, claim, bound, registry } = await setUp();
+  const path = await mkdtemp('/tmp/kcm-host-path-');
+  const outside = await mkdtemp('/var/tmp/kcm-host-path-');
+  const spec = (path) => ({
+    nfs: undefined,
+    hostPath: { path },
+    persistentVolumeReclaimPolicy: 'Delete',
+  });
+  try {
+    await mkdir(join(outside, 'data'));
+    await symlink(outside, join(path, 'link'));
+    await release('linked', spec(join(path, 'link/data')));
+    expect((await phase('linked', 'Failed')).status.message).toMatch(/through a link/);
+    await client.delete(Volumes, { name: 'linked' });
+
+    await volume('v', '1Gi', spec(path));
+    await claim('data');
+    await bound('data');
+    await running.stop();
+    await client.delete(Claims, at('data'));
+    const released = { status: { phase: 'Released' } };
+    await client.patch(Volumes, { name: 'v' }, released, { subresource: 'status' });
+    const verbs = [];
+    await start({ dryRun: ({ verb }) => verbs.push(verb) });
+    await eventually(() => verbs.includes('delete'));
+    expect(existsSync(path)).toBe(true);
+
+    await start();
+    await eventually(async () => !(await client.get(Volumes, { name: 'v' })));
+    expect([existsSync(path), existsSync(join(outside, 'data'))]).toEqual([false, true]);
+    expect(await registry.metrics()).toContain(
+      'storage_operation_duration_seconds_count{volume_plugin="kubernetes.io/host-path",operation_name="volume_delete",status="success",migrated="false"} 1',
+    );
+  } finally {
+    await Promise.all([path, outside].map((one) => rm(one, { recursive: true, force: true })));
+  }
+});
+
+it('makes no hostPath volume unless the flag allows it', async () => {
+  const { claim, says } = await setUp();
+  const provisioner = 'kubernetes.io/host-path';
+  await client.create(StorageClasses, { metadata: { name: 'local' }, provisioner });
+  await claim('data', '1Gi', { storageClassName: 'local' });
+  await says(Claims, 'data', /"kubernetes.io\/host-path" is disabled/);
+});
+
+it("repeats a scrubber's events on its volume", async () => {
+  const { release, scrubber, hears } = await setUp();
+  await release('v', RECYCLE);
+  const { namespace, name, uid } = (await scrubber('v')).metadata;
+  await client.create(Events, {
+    metadata: { namespace, name },
+    involvedObject: { kind: 'Pod', namespace, name, uid },
+    type: 'Warning',
+    message: 'no route',
+  });
+  await hears('RecyclerPod', /^Recycler pod: no route$/, 'Warning');
 });

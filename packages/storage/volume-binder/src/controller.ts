@@ -1,16 +1,19 @@
 import {
   allow,
   defineCustomController,
+  Events,
   keyOf,
   parseKey,
   PersistentVolumeClaims,
   PersistentVolumes,
   Pods,
   subresource,
+  type Pass,
   type Queue,
 } from '@kcm/core';
 import { hasBeenBound } from './claims/binding.js';
 import { reconcileClaim } from './claims/reconcile.js';
+import type { Context } from './context.js';
 import { Matcher } from './matching/matcher.js';
 import { nearMisses } from './matching/near-misses.js';
 import { serveMetrics } from './metrics.js';
@@ -32,11 +35,12 @@ export const persistentVolumeBinder = defineCustomController({
   options,
   watches,
   permissions: [
-    allow(PersistentVolumes, 'get', 'update'),
+    allow(PersistentVolumes, 'get', 'create', 'update', 'delete'),
     allow(subresource(PersistentVolumes, 'status'), 'update'),
     allow(PersistentVolumeClaims, 'get', 'update'),
     allow(subresource(PersistentVolumeClaims, 'status'), 'update'),
     allow(Pods, 'get', 'create', 'delete'),
+    allow(Events, 'watch'),
   ],
   async validate(values) {
     await readTemplates(values);
@@ -44,7 +48,7 @@ export const persistentVolumeBinder = defineCustomController({
 
   async start(term) {
     const { caches } = term;
-    const recycler = new Recycler(await readTemplates(term.options));
+    const recycler = new Recycler(await readTemplates(term.options), caches);
     const measures = serveMetrics(term);
     const matcher = new Matcher(caches, {
       isBeingScrubbed: (name) => recycler.isScrubbing(name),
@@ -56,6 +60,9 @@ export const persistentVolumeBinder = defineCustomController({
       claims.add(key);
     };
     const shared = { ...term, matcher, recycler, measures, wakeClaim };
+    // To copy the term for each reconcile would cost more than most of them do.
+    const contextOf = (pass: Pass): Context =>
+      Object.assign(Object.create(shared) as typeof shared, pass);
 
     const claims: Queue = term.queue({
       name: 'claims',
@@ -65,7 +72,7 @@ export const persistentVolumeBinder = defineCustomController({
       reconcile(key, pass) {
         matcher.stopWaiting(key);
         const claim = caches.claims.get(parseKey(key));
-        return claim && reconcileClaim(claim, { ...shared, ...pass });
+        return claim && reconcileClaim(claim, contextOf(pass));
       },
     });
     const volumes: Queue = term.queue({
@@ -74,7 +81,7 @@ export const persistentVolumeBinder = defineCustomController({
       for: PersistentVolumes,
       triggers: volumeTriggers(caches),
       async reconcile(name, pass) {
-        const context = { ...shared, ...pass };
+        const context = contextOf(pass);
         const volume = caches.volumes.get({ name });
         if (!(await recycler.stopUnwanted(name, volume, context))) return undefined;
         return volume && reconcileVolume(volume, context);

@@ -1,7 +1,8 @@
 import type { KubeObject, PersistentVolume, Term } from '@kcm/core';
+import { OPERATION_BUCKETS, operationDurations } from '@kcm/volume-sources';
+import { HOST_PATH } from './volumes/host-path.js';
 import type { watches } from './watches.js';
 
-const BUCKETS = [0.1, 0.25, 0.5, 1, 2.5, 5, 10, 15, 25, 50, 120, 300, 600];
 const OPERATION_LABELS = ['plugin_name', 'operation_name'] as const;
 
 type Operation = 'provision' | 'delete';
@@ -13,6 +14,8 @@ export interface BinderMetrics {
   finish(object: KubeObject): void;
   abandon(object: KubeObject): void;
   fail(operation: Operation, plugin: string): void;
+  /** Measures work that the hostPath plugin does in the manager. */
+  timing<T>(operation: Operation, work: Promise<T>): Promise<T>;
   assigningClass(write: Promise<unknown>): Promise<void>;
 }
 
@@ -23,7 +26,7 @@ export function serveMetrics(term: BinderTerm): BinderMetrics {
     name: 'volume_operation_total_seconds',
     help: 'Seconds from handing a claim or volume to its provisioner until it is bound or gone.',
     labelNames: OPERATION_LABELS,
-    buckets: BUCKETS,
+    buckets: OPERATION_BUCKETS,
   });
   const errors = metrics.counter({
     name: 'volume_operation_total_errors',
@@ -38,6 +41,7 @@ export function serveMetrics(term: BinderTerm): BinderMetrics {
     name: 'retroactive_storageclass_errors_total',
     help: 'Failed attempts to give the default StorageClass to a claim that was made before it.',
   });
+  const observe = operationDurations(metrics);
   const running = new Map<string, { operation: Operation; plugin: string; sinceMs: number }>();
   return {
     begin(operation, { metadata: { uid } }, plugin) {
@@ -53,6 +57,14 @@ export function serveMetrics(term: BinderTerm): BinderMetrics {
     abandon: ({ metadata }) => void running.delete(metadata.uid),
     fail(operation, plugin) {
       errors.inc({ plugin_name: plugin, operation_name: operation });
+    },
+    async timing(operation, work) {
+      const sinceMs = clock.monotonic();
+      const hasFailed = (await Promise.allSettled([work]))[0].status === 'rejected';
+      const name = `volume_${operation}` as const;
+      observe({ name, plugin: HOST_PATH, hasFailed }, clock.monotonic() - sinceMs);
+      if (hasFailed) this.fail(operation, HOST_PATH);
+      return work;
     },
     async assigningClass(write) {
       assigned.inc();
@@ -106,6 +118,6 @@ function serveCounts({ metrics, caches, signal }: BinderTerm): void {
 
 function pluginOf({ spec }: PersistentVolume): string {
   if (spec?.nfs) return 'kubernetes.io/nfs';
-  if (spec?.hostPath) return 'kubernetes.io/host-path';
+  if (spec?.hostPath) return HOST_PATH;
   return spec?.portworxVolume ? 'kubernetes.io/portworx-volume' : 'N/A';
 }

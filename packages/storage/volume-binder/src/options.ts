@@ -11,6 +11,11 @@ export const options = {
     true,
     'Hand claims that no volume fits to the provisioner of their StorageClass.',
   ),
+  enableHostPathProvisioner: option.boolean(
+    'enable-hostpath-provisioner',
+    false,
+    'Make hostPath volumes under /tmp for kubernetes.io/host-path. For tests on one node only.',
+  ),
   nfsTemplateFile: option.string(
     'pv-recycler-pod-template-filepath-nfs',
     '',

@@ -7,6 +7,9 @@ import { claimsByVolume, unboundClaimsByClass, volumesByClaim, type Caches } fro
 const keysOf = (objects: readonly KubeObject[]): string[] =>
   objects.map(({ metadata }) => keyOf(metadata));
 
+const scrubbedBy = ({ metadata: { name } }: KubeObject): string[] =>
+  name.startsWith(SCRUBBER_PREFIX) ? [name.slice(SCRUBBER_PREFIX.length)] : [];
+
 /** A free volume wakes no claim here: its own reconcile offers it to one. */
 export function claimTriggers({ claims, volumes, classes, pods }: Caches): Trigger[] {
   return [
@@ -27,7 +30,10 @@ export function claimTriggers({ claims, volumes, classes, pods }: Caches): Trigg
     }),
     on(pods, {
       atStart: false,
-      keys: (pod) => (pod.spec?.nodeName ? [] : claimsOf(pod).map(keyOf)),
+      keys: (pod) => [
+        ...(pod.spec?.nodeName ? [] : claimsOf(pod).map(keyOf)),
+        ...scrubbedBy(pod).flatMap((name) => keysOf(claims.by(claimsByVolume, name))),
+      ],
     }),
   ];
 }
@@ -44,10 +50,6 @@ export function volumeTriggers({ claims, volumes, pods }: Caches): Trigger[] {
         ...keysOf(volumes.by(volumesByClaim, keyOf(claim.metadata))),
       ],
     }),
-    on(pods, {
-      atStart: false,
-      keys: ({ metadata: { name } }) =>
-        name.startsWith(SCRUBBER_PREFIX) ? [name.slice(SCRUBBER_PREFIX.length)] : [],
-    }),
+    on(pods, { atStart: false, keys: scrubbedBy }),
   ];
 }

@@ -24,11 +24,13 @@ export const persistentVolumeExpander = defineController({
       explain('It asks for more space, but its volume is missing or belongs to another claim.');
       return;
     }
-    const { resizer, message } = handOverOf(volume);
+    const { resizer, message, isUnsupported } = handOverOf(volume);
     explain(message);
     const size = claim.spec?.resources?.requests?.storage;
-    if (memory.announcedSize !== size)
-      events.normal(ClaimView, claim, 'ExternalExpanding', message);
+    if (memory.announcedSize !== size) {
+      if (isUnsupported) events.warning(ClaimView, claim, 'VolumeResizeFailed', message);
+      else events.normal(ClaimView, claim, 'ExternalExpanding', message);
+    }
     memory.announcedSize = size;
     if (!resizer || own(claim.metadata.annotations, RESIZER) === resizer) return;
     // The role allows only the status, through which annotations can be written too.

@@ -23,6 +23,7 @@ export const VolumeView = PersistentVolumes.select(
   'spec.cinder.volumeID',
   'spec.vsphereVolume.volumePath',
   'spec.portworxVolume.volumeID',
+  'spec.flexVolume.driver',
 );
 
 /** Whether a bound claim asks for more than it has. */
@@ -36,7 +37,12 @@ export function wantsMore({ spec, status }: Claim): boolean {
 export function handOverOf({ spec }: ObjectOf<typeof VolumeView>): {
   resizer?: string;
   message: string;
+  isUnsupported?: boolean;
 } {
+  if (spec?.flexVolume) {
+    const message = `this controller manager runs no FlexVolume driver, so it cannot expand a volume of ${spec.flexVolume.driver}`;
+    return { message, isUnsupported: true };
+  }
   const migrated = migratedPluginOf(spec);
   if (!migrated) return { message: 'waiting for an external controller to expand this PVC' };
   const message = `CSI migration enabled for ${migrated.plugin}; waiting for external resizer to expand the pvc`;

@@ -2,6 +2,7 @@ import {
   allow,
   defineController,
   keyOf,
+  option,
   referring,
   shareReads,
   VolumeAttributesClasses,
@@ -15,6 +16,10 @@ export const volumeAttributesClassProtection = defineController({
   name: 'volumeattributesclass-protection-controller',
   queueName: 'vacprotection',
   eventSource: false,
+  options: {
+    isEnabled: option.gate('VolumeAttributesClass', true, 'VolumeAttributesClasses are protected.'),
+  },
+  enabled: ({ isEnabled }) => isEnabled,
   for: VolumeAttributesClasses,
   related: {
     volumes: referring(VolumeView, classesOfVolume),

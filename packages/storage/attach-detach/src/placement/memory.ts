@@ -9,6 +9,9 @@ export interface Memo extends UncertainWrites {
   attachmentName?: string;
   status?: Status;
   statusSinceMs?: number;
+  /** For the metric of durations, which is written when the attachment may have gone. */
+  isMigrated?: boolean;
+  hasFailed?: boolean;
   isWanted?: boolean;
   isOccupied?: boolean;
   isHolder?: boolean;

@@ -1,5 +1,17 @@
-import { deepEqual, type PersistentVolume, type PersistentVolumeClaim } from '@kcm/core';
-import { annotated, annotationOf, BIND_COMPLETED, BOUND_BY_CONTROLLER } from '../annotations.js';
+import {
+  deepEqual,
+  Quantity,
+  type Model,
+  type PersistentVolume,
+  type PersistentVolumeClaim,
+} from '@kcm/core';
+import {
+  annotated,
+  annotationOf,
+  BIND_COMPLETED,
+  BOUND_BY_CONTROLLER,
+  PRE_RESIZE_CAPACITY,
+} from '../annotations.js';
 import { isReservedFor, mismatches, offerOf, requestOf } from '../matching/requirements.js';
 
 /** Why a claim is not bound, as its event and `explain` say. */
@@ -61,25 +73,21 @@ function lossOf(claim: PersistentVolumeClaim, volume?: PersistentVolume): Obstac
   return warning('ClaimMisbound', message, 'Lost');
 }
 
+export function claimRefTo({ metadata }: PersistentVolumeClaim): Model<'V1ObjectReference'> {
+  const { namespace, name, uid, resourceVersion } = metadata;
+  return { kind: 'PersistentVolumeClaim', apiVersion: 'v1', namespace, name, uid, resourceVersion };
+}
+
 // Each step of a binding returns the same object if it has been done, so any half-way state can be finished.
 
 export function volumeBoundTo(
   volume: PersistentVolume,
   claim: PersistentVolumeClaim,
 ): PersistentVolume {
-  const { namespace, name, uid, resourceVersion } = claim.metadata;
   const isReserved = isReservedFor(volume, claim);
   if (isReserved && volume.spec?.claimRef?.uid) return volume;
-  const claimRef = {
-    kind: 'PersistentVolumeClaim',
-    apiVersion: 'v1',
-    namespace,
-    name,
-    uid,
-    resourceVersion,
-  };
   const marked = isReserved ? volume : annotated(volume, { [BOUND_BY_CONTROLLER]: 'yes' });
-  return { ...marked, spec: { ...volume.spec, claimRef } };
+  return { ...marked, spec: { ...volume.spec, claimRef: claimRefTo(claim) } };
 }
 
 export function claimBoundTo(
@@ -98,16 +106,28 @@ export function claimInPhase(
   phase: 'Pending' | 'Bound' | 'Lost',
   volume?: PersistentVolume,
 ): PersistentVolumeClaim {
-  const { accessModes, capacity, volumeAttributesClassName } = volume?.spec ?? {};
+  const { accessModes, volumeAttributesClassName } = volume?.spec ?? {};
   const before = claim.status;
   const status = {
     ...before,
     phase,
     accessModes,
-    ...((!volume || before?.phase !== phase) && { capacity }),
+    ...((!volume || before?.phase !== phase) && { capacity: volume && usableCapacityOf(volume) }),
     ...((!volume || before?.phase === 'Pending') && {
       currentVolumeAttributesClassName: volumeAttributesClassName,
     }),
   };
   return deepEqual(status, before) ? claim : { ...claim, status };
+}
+
+/** A claim that shows less than it asks for has kubelet finish an expansion that its predecessor began. */
+function usableCapacityOf(volume: PersistentVolume): Readonly<Record<string, string>> | undefined {
+  const { capacity } = volume.spec ?? {};
+  const before = annotationOf(volume, PRE_RESIZE_CAPACITY);
+  if (before === undefined) return capacity;
+  try {
+    return { ...capacity, storage: Quantity.parse(before).toString() };
+  } catch {
+    return capacity;
+  }
 }

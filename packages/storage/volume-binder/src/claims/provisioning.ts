@@ -2,6 +2,7 @@ import type { PersistentVolumeClaim, StorageClass } from '@kcm/core';
 import { migratedPluginNamed } from '@kcm/volume-sources';
 import { annotationOf, BETA_CLASS, isInTree, SELECTED_NODE } from '../annotations.js';
 import { classOf } from '../matching/requirements.js';
+import { HOST_PATH, whyNotProvisionable } from '../volumes/host-path.js';
 import { warning, type Obstacle } from './binding.js';
 
 const DEFAULT_MARKS = [
@@ -37,12 +38,13 @@ export interface Circumstances {
   /** The names of the claim's pods that have no node. */
   readonly unscheduledPods: readonly string[];
   readonly mayProvision: boolean;
+  readonly mayProvisionHostPath?: boolean;
 }
 
 /** What a claim that no volume fits waits for, and the provisioner to hand it to, if any. */
 export function waitOf(
   claim: PersistentVolumeClaim,
-  { storageClass, unscheduledPods, mayProvision }: Circumstances,
+  { storageClass, unscheduledPods, mayProvision, mayProvisionHostPath }: Circumstances,
 ): Obstacle & { readonly provisioner?: string } {
   const className = classOf(claim);
   if (waitsForConsumer(storageClass) && annotationOf(claim, SELECTED_NODE) === undefined) {
@@ -63,6 +65,13 @@ export function waitOf(
   }
   const provisioner =
     migratedPluginNamed(storageClass.provisioner)?.driver ?? storageClass.provisioner;
+  if (provisioner === HOST_PATH) {
+    const problem = mayProvisionHostPath
+      ? whyNotProvisionable(claim, storageClass)
+      : `Failed to create provisioner: provisioning in volume plugin "${HOST_PATH}" is disabled`;
+    if (problem) return warning('ProvisioningFailed', problem);
+    return { phase: 'Pending', message: 'a hostPath volume is being made for it', provisioner };
+  }
   if (isInTree(provisioner))
     return warning('ProvisioningFailed', `no volume plugin matched name: ${provisioner}`);
   const message = `Waiting for a volume to be created either by the external provisioner '${provisioner}' or manually by the system administrator. If volume creation is delayed, please verify that the provisioner is running and correctly registered.`;

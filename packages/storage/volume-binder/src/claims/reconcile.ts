@@ -1,5 +1,7 @@
 import {
+  ApiError,
   isOutcomeUnknown,
+  messageOf,
   isTerminating,
   keyOf,
   PersistentVolumeClaims,
@@ -19,6 +21,7 @@ import {
 import type { Context } from '../context.js';
 import { classOf } from '../matching/requirements.js';
 import { periodMs } from '../options.js';
+import { HOST_PATH, hostPathVolumeFor } from '../volumes/host-path.js';
 import { volumeInPhase } from '../volumes/lifecycle.js';
 import { livePodsByClaim } from '../watches.js';
 import {
@@ -31,10 +34,27 @@ import {
 } from './binding.js';
 import { defaultClassOf, waitOf, waitsForConsumer, wantsDefaultClass } from './provisioning.js';
 
+/** What admission and validation answer with. The same write would be refused again. */
+const REFUSALS = [400, 403, 422];
+
 export async function reconcileClaim(
   claim: PersistentVolumeClaim,
   context: Context,
 ): Promise<Outcome> {
+  try {
+    return await advance(claim, context);
+  } catch (error) {
+    if (isRefusal(error))
+      context.events.warning(PersistentVolumeClaims, claim, 'FailedBinding', messageOf(error));
+    throw error;
+  }
+}
+
+function isRefusal(error: unknown): boolean {
+  return error instanceof ApiError && REFUSALS.includes(error.code);
+}
+
+async function advance(claim: PersistentVolumeClaim, context: Context): Promise<Outcome> {
   const { api, caches, matcher } = context;
   const provisioner = annotationOf(claim, PROVISIONER) ?? annotationOf(claim, BETA_PROVISIONER);
   const migrated = withMigratedTo(claim, provisioner);
@@ -56,30 +76,38 @@ export async function reconcileClaim(
 
   const reserved = matcher.reservedFor(claim);
   if (reserved) return bind(claim, reserved, context);
-  if (isTerminating(claim)) {
-    // It would only release the volume again, which may erase it.
-    context.explain('It is being deleted, so it gets no volume.');
-    return undefined;
-  }
+  if (isTerminating(claim)) return withhold(context);
   const storageClass = caches.classes.get({ name: classOf(claim) });
   const chosen = waitsForConsumer(storageClass) ? undefined : matcher.choose(claim);
-  return chosen ? bind(claim, chosen, context) : askForVolume(claim, storageClass, context);
+  if (chosen) return bind(claim, chosen, context);
+  const retryInMs = matcher.expireRefusals(claim, context.clock.monotonic());
+  if (retryInMs !== undefined) context.requeueAfter(retryInMs);
+  return askForVolume(claim, storageClass, context);
+}
+
+/** A claim that is being deleted would only release the volume again, which may erase it. */
+function withhold({ explain }: Context): Outcome {
+  explain('It is being deleted, so it gets no volume.');
+  return undefined;
 }
 
 /** The volume is written first: its version admits one claim, and its `claimRef` leads any successor here. */
 async function bind(
   claim: PersistentVolumeClaim,
   found: PersistentVolume,
-  { api, matcher, measures, explain, options }: Context,
+  context: Context,
 ): Promise<Outcome> {
+  const { api, matcher, measures, explain, options } = context;
   const { name } = found.metadata;
   let volume = volumeBoundTo(found, claim);
   if (volume !== found) {
+    if (isTerminating(claim) && !hasBeenBound(claim)) return withhold(context);
     if (!matcher.reserve(found, claim)) {
       explain(`The volume ${name} is being scrubbed, or being bound to another claim.`);
       return { requeueAfterMs: periodMs(options) };
     }
     volume = await api.update(PersistentVolumes, volume).catch((error: unknown) => {
+      if (isRefusal(error)) matcher.noteRefusal(claim, name, context.clock.monotonic());
       matcher.noteFailure(claim, isOutcomeUnknown(error));
       throw error;
     });
@@ -110,21 +138,37 @@ async function askForVolume(
   const unscheduledPods = caches.pods
     .by(livePodsByClaim, keyOf(claim.metadata))
     .flatMap(({ metadata, spec }) => (spec?.nodeName ? [] : metadata.name));
-  const mayProvision = options.enableDynamicProvisioning;
-  const { provisioner, ...wait } = waitOf(claim, { storageClass, unscheduledPods, mayProvision });
+  const { provisioner, ...wait } = waitOf(claim, {
+    storageClass,
+    unscheduledPods,
+    mayProvision: options.enableDynamicProvisioning,
+    mayProvisionHostPath: options.enableHostPathProvisioner,
+  });
   if (!provisioner) return keepPending(claim, wait, context);
   measures.begin('provision', claim, provisioner);
   const handedOver = annotated(claim, {
     [PROVISIONER]: provisioner,
     [BETA_PROVISIONER]: provisioner,
   });
-  if (handedOver === claim) return keepPending(claim, wait, context);
+  if (handedOver === claim && provisioner !== HOST_PATH) return keepPending(claim, wait, context);
   context.explain(wait.message);
+  if (handedOver === claim) return storageClass && provisionHostPath(claim, storageClass, context);
   await api.update(PersistentVolumeClaims, handedOver).catch((error: unknown) => {
     measures.fail('provision', provisioner);
     throw error;
   });
   return undefined;
+}
+
+async function provisionHostPath(
+  claim: PersistentVolumeClaim,
+  storageClass: StorageClass,
+  { api, events, measures }: Context,
+): Promise<void> {
+  const create = api.create(PersistentVolumes, hostPathVolumeFor(claim, storageClass));
+  const { metadata } = await measures.timing('provision', create);
+  const message = `Successfully provisioned volume ${metadata.name} using ${HOST_PATH}`;
+  events.normal(PersistentVolumeClaims, claim, 'ProvisioningSucceeded', message);
 }
 
 async function keepPending(

@@ -15,6 +15,8 @@ import {
   type Request,
 } from './requirements.js';
 
+const RETRY_REFUSED_MS = 15_000;
+
 /** A volume that a claim is being written into. It ends when the volume changes, which decides that write. */
 interface Reservation {
   readonly claimUid: string;
@@ -33,6 +35,8 @@ export class Matcher {
   readonly #groupOfWaiting = new Map<string, string>();
   /** The volume for whose sake each claim was woken. */
   readonly #offered = new Map<string, string>();
+  /** By the key of a claim, the volumes that the apiserver refused to bind to it. */
+  readonly #refused = new Map<string, { names: Set<string>; lastMs: number }>();
 
   constructor(
     private readonly caches: Pick<Caches, 'claims' | 'volumes'>,
@@ -52,6 +56,7 @@ export class Matcher {
   /** Call it when a claim has gone. */
   forget({ metadata }: PersistentVolumeClaim): void {
     this.#release(this.#byClaim.get(metadata.uid));
+    this.#refused.delete(keyOf(metadata));
   }
 
   /** Call it as a claim's reconcile begins. A volume that was offered to it may have to look further. */
@@ -82,7 +87,7 @@ export class Matcher {
   /** The best free volume. If there is none, the claim is woken by the first that fits. */
   choose(claim: PersistentVolumeClaim): PersistentVolume | undefined {
     const request = requestOf(claim);
-    const offer = this.#best(request);
+    const offer = this.#best(request, this.#refused.get(keyOf(claim.metadata))?.names);
     if (offer) {
       if (this.#isCurrent(offer.volume)) return offer.volume;
       const { metadata } = offer.volume;
@@ -101,7 +106,7 @@ export class Matcher {
     const offer = this.#free.get(volumeName);
     if (!offer || !this.#mayTake(offer)) return undefined;
     for (const [key, request] of this.#waiting.get(groupOf(offer)) ?? []) {
-      if (!fits(request, offer)) continue;
+      if (!fits(request, offer) || this.#refused.get(key)?.names.has(volumeName)) continue;
       this.stopWaiting(key);
       this.#offered.set(key, volumeName);
       return key;
@@ -115,6 +120,8 @@ export class Matcher {
     if (this.hooks.isBeingScrubbed(name)) return false;
     const held = this.#byVolume.get(name);
     if (held) return held.claimUid === uid;
+    // The claim has since named another volume than the one that was held for it.
+    this.#release(this.#byClaim.get(uid));
     const reservation = { claimUid: uid, volume, isUncertain: false };
     this.#byVolume.set(name, reservation);
     this.#byClaim.set(uid, reservation);
@@ -129,19 +136,35 @@ export class Matcher {
     if (!reservation.isUncertain) this.#release(reservation);
   }
 
-  #best(request: Request): Offer | undefined {
+  /** The claim tries other volumes next. Otherwise one that cannot be written would stop every claim that it fits best. */
+  noteRefusal({ metadata }: PersistentVolumeClaim, volumeName: string, nowMs: number): void {
+    const names = this.#refused.get(keyOf(metadata))?.names ?? new Set<string>();
+    this.#refused.set(keyOf(metadata), { names: names.add(volumeName), lastMs: nowMs });
+  }
+
+  /** Forgets a claim's refusals once the last is old. Returns the time until then, if it had any. */
+  expireRefusals({ metadata }: PersistentVolumeClaim, nowMs: number): number | undefined {
+    const refused = this.#refused.get(keyOf(metadata));
+    const leftMs = refused && Math.max(0, refused.lastMs + RETRY_REFUSED_MS - nowMs);
+    if (leftMs === 0) this.#refused.delete(keyOf(metadata));
+    return leftMs;
+  }
+
+  #best(request: Request, except?: ReadonlySet<string>): Offer | undefined {
+    const mayTake = (offer: Offer): boolean =>
+      !except?.has(offer.volume.metadata.name) && this.#mayTake(offer);
     const { volumes } = this.caches;
     const [rarest] = Object.entries(request.selector?.matchLabels ?? {})
       .map((pair) => pair.join('='))
       .sort((a, b) => volumes.count(freeVolumesByLabel, a) - volumes.count(freeVolumesByLabel, b));
     // A common label is soon met in the order of size, and a rare one only through its index.
     if (rarest === undefined || volumes.count(freeVolumesByLabel, rarest) ** 2 > volumes.size) {
-      return this.#free.best(request, (offer) => this.#mayTake(offer));
+      return this.#free.best(request, mayTake);
     }
     return volumes
       .by(freeVolumesByLabel, rarest)
       .flatMap(({ metadata }) => this.#free.get(metadata.name) ?? [])
-      .filter((offer) => fits(request, offer) && this.#mayTake(offer))
+      .filter((offer) => fits(request, offer) && mayTake(offer))
       .sort(byPreference)[0];
   }
 

@@ -4,6 +4,7 @@ import { reclaimOf, standingOf, withMigration } from './lifecycle.js';
 
 const by = (provisioner) => ({ annotations: { 'pv.kubernetes.io/provisioned-by': provisioner } });
 const CSI = { nfs: undefined, csi: { driver: 'd.io' } };
+const hostPath = (path) => ({ nfs: undefined, hostPath: { path } });
 const volume = (policy, metadata, spec) =>
   volumeOf(
     'v',
@@ -32,6 +33,12 @@ it.each([
   [withMigration(volume('Delete', by('kubernetes.io/aws-ebs'))), { deleter: 'ebs.csi.aws.com' }],
   [volume('Delete', by('kubernetes.io/rbd')), { reason: 'VolumeFailedDelete' }],
   [volume('Delete'), { reason: 'VolumeFailedDelete' }],
+  [volume('Delete', {}, hostPath('/tmp/a')), { action: 'delete' }],
+  [volume('Delete', by('x.io/local'), hostPath('/tmp/a')), { deleter: 'x.io/local' }],
+  ...['/tmp', '/tmp//', '/tmp/.', '/tmp/../etc', '/var/tmp/a', 'tmp/a'].map((path) => [
+    volume('Delete', {}, hostPath(path)),
+    { reason: 'VolumeFailedDelete' },
+  ]),
   [volume('Recycle'), { action: 'recycle' }],
   [volume('Recycle', {}, CSI), { reason: 'VolumeFailedRecycle' }],
 ])('reclaims case %#', (subject, expected) => {

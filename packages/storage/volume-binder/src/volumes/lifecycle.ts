@@ -9,9 +9,7 @@ import {
   PROVISIONED_BY,
   withMigratedTo,
 } from '../annotations.js';
-
-/** Holds a volume until an in-tree plugin has deleted its disk. */
-const IN_TREE_FINALIZER = 'kubernetes.io/pv-controller';
+import { HOST_PATH, IN_TREE_FINALIZER, isDeletable } from './host-path.js';
 
 /** Where a volume stands with the claim that its `claimRef` gives by uid. */
 export type Standing = 'binding' | 'bound' | 'released' | 'passed-over';
@@ -31,10 +29,11 @@ export function standingOf(volume: PersistentVolume, claim?: PersistentVolumeCla
 
 export type Reclaim =
   | { readonly action: 'retain' | 'recycle' }
+  | { readonly action: 'delete'; readonly path: string }
   | { readonly action: 'leave'; readonly deleter: string }
   | { readonly action: 'fail'; readonly reason: string; readonly message: string };
 
-/** What becomes of a released volume. Only external provisioners delete disks, and they watch for `Released`. */
+/** What becomes of a released volume. An external provisioner watches for `Released`. */
 export function reclaimOf(volume: PersistentVolume): Reclaim {
   const { persistentVolumeReclaimPolicy: policy, csi, nfs, hostPath } = volume.spec ?? {};
   if (policy !== 'Delete' && policy !== 'Recycle') return { action: 'retain' };
@@ -47,6 +46,11 @@ export function reclaimOf(volume: PersistentVolume): Reclaim {
   }
   const deleter = annotationOf(volume, PROVISIONED_BY) ?? csi?.driver;
   if (deleter && !isInTree(deleter)) return { action: 'leave', deleter };
+  if (hostPath && (deleter ?? HOST_PATH) === HOST_PATH) {
+    if (isDeletable(hostPath.path)) return { action: 'delete', path: hostPath.path };
+    const message = `host_path deleter only supports /tmp/.+ but received provided ${hostPath.path}`;
+    return { action: 'fail', reason: 'VolumeFailedDelete', message };
+  }
   const message = `error getting deleter volume plugin for volume "${volume.metadata.name}": no deletable volume plugin matched`;
   return { action: 'fail', reason: 'VolumeFailedDelete', message };
 }

@@ -1,5 +1,9 @@
 import {
+  hasFinalizer,
+  isTerminating,
   keyOf,
+  messageOf,
+  removeFinalizer,
   PersistentVolumeClaims,
   PersistentVolumes,
   type ObjectName,
@@ -9,6 +13,8 @@ import {
 } from '@kcm/core';
 import type { Context } from '../context.js';
 import { periodMs } from '../options.js';
+import { markFailed } from './mark-failed.js';
+import { HOST_PATH, IN_TREE_FINALIZER, removeDirectory } from './host-path.js';
 import {
   isReleased,
   reclaimOf,
@@ -64,10 +70,10 @@ async function reclaim(
   at: ObjectName,
   context: Context,
 ): Promise<Outcome> {
-  const { api, events, explain, measures, options, recycler } = context;
+  const { api, explain, measures, options, recycler } = context;
   const next = reclaimOf(volume);
   const mustFail = next.action === 'fail' && volume.status?.phase !== 'Failed';
-  if (!isReleased(volume) || mustFail || next.action === 'recycle') {
+  if (!isReleased(volume) || mustFail || next.action === 'recycle' || next.action === 'delete') {
     // A provisioner deletes the disk of a released volume, and the cache may merely be behind.
     if (standingOf(volume, await api.get(PersistentVolumeClaims, at)) !== 'released') {
       explain(`The claim ${keyOf(at)} exists, though the cache does not show it yet.`);
@@ -79,6 +85,8 @@ async function reclaim(
   switch (next.action) {
     case 'recycle':
       return recycler.recycle(volume, context);
+    case 'delete':
+      return deleteHostPath(volume, next.path, context);
     case 'retain':
       explain(`Its claim ${keyOf(at)} is gone. It is retained until its claimRef is removed.`);
       break;
@@ -91,11 +99,36 @@ async function reclaim(
     case 'fail':
       explain(next.message);
       if (!mustFail) break;
-      await api.updateStatus(PersistentVolumes, volumeInPhase(volume, 'Failed', next.message));
-      events.warning(PersistentVolumes, volume, next.reason, next.message);
+      await markFailed(volume, next.reason, next.message, context);
       if (next.reason === 'VolumeFailedDelete') measures.fail('delete', 'N/A');
   }
   return undefined;
+}
+
+async function deleteHostPath(
+  volume: PersistentVolume,
+  path: string,
+  context: Context,
+): Promise<void> {
+  const { api, explain, isDryRun, measures } = context;
+  // Done already. The path may by now be another volume's.
+  if (isTerminating(volume) && !hasFinalizer(volume, IN_TREE_FINALIZER)) return;
+  // Removing files cannot depend on the volume's version, as a write does.
+  const live = await api.get(PersistentVolumes, volume.metadata);
+  if (live?.metadata.resourceVersion !== volume.metadata.resourceVersion) {
+    context.requeueAfter(1000);
+    return;
+  }
+  explain(`Its claim is gone, so it is deleted with the directory ${path}.`);
+  measures.begin('delete', volume, HOST_PATH);
+  try {
+    if (!isDryRun) await measures.timing('delete', removeDirectory(path));
+  } catch (error) {
+    await markFailed(volume, 'VolumeFailedDelete', messageOf(error), context);
+    throw error;
+  }
+  await removeFinalizer(api, PersistentVolumes, volume, IN_TREE_FINALIZER);
+  await api.delete(PersistentVolumes, volume);
 }
 
 function warnOfVolumeMode(

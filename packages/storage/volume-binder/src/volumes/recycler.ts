@@ -1,4 +1,5 @@
 import {
+  isFinished,
   isOutcomeUnknown,
   isTerminating,
   keyOf,
@@ -12,9 +13,11 @@ import {
 import { claimKeyOf } from '@kcm/volume-sources';
 import type { Context } from '../context.js';
 import { periodMs } from '../options.js';
-import { livePodsByClaim } from '../watches.js';
-import { isReleased, reclaimOf, unbound, volumeInPhase } from './lifecycle.js';
-import { scrubberFor, type Templates } from './scrubber-pod.js';
+import { livePodsByClaim, type Caches } from '../watches.js';
+import { isReleased, reclaimOf, unbound } from './lifecycle.js';
+import { markFailed } from './mark-failed.js';
+import { copyEvents } from './scrubber-events.js';
+import { scrubberFor, scrubberNameOf, type Templates } from './scrubber-pod.js';
 
 const ScrubberView = Pods.select('status.phase', 'status.message');
 /** The longest that an apiserver works on a request. */
@@ -28,6 +31,8 @@ interface Scrub {
   readonly at: ObjectName;
   /** Only a pod that this leader made is known to have scrubbed this volume since it was released. */
   podUid?: string;
+  /** Ends the copying of that pod's events. */
+  copying?: AbortController;
   isDone?: boolean;
   retryAtMs?: number;
   /** Until then a create of unknown outcome may start a scrubber, which must not meet a new claim's data. */
@@ -38,10 +43,13 @@ interface Scrub {
 export class Recycler {
   readonly #scrubs = new Map<string, Scrub>();
 
-  constructor(private readonly templates: Templates) {}
+  constructor(
+    private readonly templates: Templates,
+    private readonly caches: Pick<Caches, 'pods' | 'volumes'>,
+  ) {}
 
   isScrubbing(volumeName: string): boolean {
-    return this.#scrubs.has(volumeName);
+    return this.#scrubs.has(volumeName) || this.#runningScrubber(volumeName) !== undefined;
   }
 
   /** Calls off a scrub whose volume has gone, or is no longer to be recycled. Resolves to whether that is over. */
@@ -50,10 +58,14 @@ export class Recycler {
     volume: PersistentVolume | undefined,
     context: Context,
   ): Promise<boolean> {
-    const scrub = this.#scrubs.get(name);
-    const isWanted = volume && isReleased(volume) && reclaimOf(volume).action === 'recycle';
+    const isWanted =
+      volume?.spec?.claimRef?.uid && isReleased(volume) && reclaimOf(volume).action === 'recycle';
+    const at = isWanted ? undefined : this.#runningScrubber(name);
+    const scrub = this.#scrubs.get(name) ?? (at && { subject: '', at });
     if (!scrub || (isWanted && scrub.subject === subjectOf(volume))) return true;
-    return (await isOver(scrub, context)) && this.#scrubs.delete(name);
+    if (!(await isOver(scrub, context))) return false;
+    this.#scrubs.delete(name);
+    return true;
   }
 
   /** Takes the next step for a volume whose claim a live read has just shown to be gone. */
@@ -83,6 +95,14 @@ export class Recycler {
     this.#scrubs.delete(name);
     events.normal(PersistentVolumes, volume, 'VolumeRecycled', 'Volume recycled');
     return undefined;
+  }
+
+  /** An earlier leader may have left one, which would erase the next claim's data. */
+  #runningScrubber(name: string): ObjectName | undefined {
+    const volume = this.caches.volumes.get({ name });
+    const at = volume && scrubberNameOf(volume, this.templates);
+    const pod = at && this.caches.pods.get(at);
+    return pod && !isFinished(pod) ? at : undefined;
   }
 }
 
@@ -124,7 +144,10 @@ async function start(
     return;
   }
   try {
-    scrub.podUid = (await api.create(Pods, draft)).metadata.uid;
+    const pod = await api.create(Pods, draft);
+    scrub.podUid = pod.metadata.uid;
+    scrub.copying = new AbortController();
+    if (!context.isDryRun) void copyEvents(pod, volume, scrub.copying.signal, context);
     explain(`Waiting for the pod ${keyOf(scrub.at)} to scrub it.`);
   } catch (error) {
     if (isOutcomeUnknown(error)) scrub.uncertainUntilMs = clock.monotonic() + UNANSWERED_WRITE_MS;
@@ -137,6 +160,7 @@ async function isOver(
   scrub: Scrub,
   { api, clock, explain, requeueAfter }: Context,
 ): Promise<boolean> {
+  scrub.copying?.abort();
   const waitMs = (scrub.uncertainUntilMs ?? -Infinity) - clock.monotonic();
   const pod = await api.get(ScrubberView, scrub.at);
   if (pod && !isTerminating(pod)) await api.delete(ScrubberView, pod);
@@ -156,14 +180,13 @@ async function fail(
   cause: string,
   context: Context,
 ): Promise<void> {
-  const { api, clock, events, explain, options, requeueAfter } = context;
+  const { clock, explain, options, requeueAfter } = context;
   const message = `Recycle failed: ${cause}`;
   const delayMs = periodMs(options) ?? RETRY_MS;
   scrub.podUid = undefined;
+  scrub.copying?.abort();
   scrub.retryAtMs = clock.monotonic() + delayMs;
   requeueAfter(delayMs);
   explain(message);
-  events.warning(PersistentVolumes, volume, 'VolumeFailedRecycle', message);
-  const failed = volumeInPhase(volume, 'Failed', message);
-  if (failed !== volume) await api.updateStatus(PersistentVolumes, failed);
+  await markFailed(volume, 'VolumeFailedRecycle', message, context);
 }

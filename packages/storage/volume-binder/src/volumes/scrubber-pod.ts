@@ -4,6 +4,7 @@ import {
   Quantity,
   readTextFile,
   type Draft,
+  type ObjectName,
   type PersistentVolume,
   type Pod,
 } from '@kcm/core';
@@ -59,6 +60,16 @@ async function readTemplate(file: string): Promise<Draft<Pod>> {
       cause,
     });
   }
+}
+
+/** Where the scrubber of a volume is, if the volume is of a kind that can have one. */
+export function scrubberNameOf(
+  { metadata, spec }: PersistentVolume,
+  templates: Templates,
+): ObjectName | undefined {
+  const template = spec?.nfs ? templates.nfs : spec?.hostPath && templates.hostPath;
+  const namespace = template?.metadata.namespace ?? 'default';
+  return template && { namespace, name: SCRUBBER_PREFIX + metadata.name };
 }
 
 /** The pod that erases an NFS or hostPath volume. The volume takes the place of the template's first. */
