@@ -1,10 +1,11 @@
-import { afterAll, beforeAll, expect, it } from '@jest/globals';
+import { afterAll, afterEach, beforeAll, expect, it } from '@jest/globals';
 import { controllers } from '@kcm/controllers';
 import {
   PersistentVolumeClaims as Claims,
   PersistentVolumes as Volumes,
   Pods,
   StatefulSets,
+  StorageClasses,
   VolumeAttributesClasses,
 } from '@kcm/core';
 import { consistently, eventually, simulateStorage, startCluster } from '@kcm/envtest';
@@ -20,6 +21,21 @@ afterAll(async () => {
   await manager?.stop();
   await cluster?.stop();
 });
+
+const started = [];
+afterEach(() => Promise.all(started.splice(0).map((one) => one.stop())));
+
+async function forThisTest(starting) {
+  started.push(await starting);
+  return starting;
+}
+const run = (pattern, options) =>
+  forThisTest(
+    cluster.run(
+      controllers.filter(({ name }) => pattern.test(name)),
+      options,
+    ),
+  );
 
 async function handOverTo(implementation) {
   await manager?.stop();
@@ -123,8 +139,7 @@ it.each([
 it("serves Go's metrics for ephemeral claims and SELinux conflicts, and explains both", async () => {
   await handOverTo(undefined);
   const registry = new Registry();
-  const wanted = controllers.filter(({ name }) => /^(ephemeral|selinux)/.test(name));
-  const { manager: inProcess } = await cluster.run(wanted, { registry });
+  const { manager: inProcess } = await run(/^(ephemeral|selinux)/, { registry });
   const s = await newScene();
   const lun = { fc: { wwids: [s.namespace] } };
   const scratch = { ephemeral: { volumeClaimTemplate: { spec: s.claimSpec() } } };
@@ -144,13 +159,70 @@ it("serves Go's metrics for ephemeral claims and SELinux conflicts, and explains
   await eventually(async () => expect(await registry.metrics()).not.toContain(conflict));
 });
 
+it('reports the writes of the small controllers in a dry run, makes none, and comes to rest', async () => {
+  await handOverTo(undefined);
+  const s = await newScene();
+  const { client, namespace, at, pv } = s;
+  const binder = await run(/binder/);
+  await s.storageClass('d.io');
+  await s.pair('grown', { csi: undefined, cinder: { volumeID: 'c' } });
+  await s.available('doomed', '1Mi');
+  await binder.stop();
+  await client.patch(Claims, at('grown'), {
+    spec: { resources: { requests: { storage: '2Gi' } } },
+  });
+  await s.claim('doomed');
+  await Promise.all([
+    client.delete(Claims, at('doomed')),
+    client.delete(Volumes, { name: pv('doomed') }),
+  ]);
+  await client.create(VolumeAttributesClasses, {
+    metadata: { name: namespace },
+    driverName: 'd.io',
+    parameters: { a: 'b' },
+  });
+  await client.delete(VolumeAttributesClasses, { name: namespace });
+  const lun = { fc: { wwids: [namespace] } };
+  const level = (level) => ({ securityContext: { seLinuxOptions: { level } } });
+  await s.pod(
+    'a',
+    [lun, { ephemeral: { volumeClaimTemplate: { spec: s.claimSpec() } } }],
+    level('s0:c1'),
+  );
+  await s.pod('b', [lun], level('s0:c2'));
+  const before = await versionsIn(s);
+
+  const writes = new Set();
+  const { manager: dry } = await run(/expander|ephemeral|protection|selinux/, {
+    dryRun(write) {
+      if ((write.namespace ?? write.name).startsWith(namespace))
+        writes.add(`${write.verb} ${write.resource.kind} ${write.name}`);
+    },
+  });
+  await eventually(() =>
+    expect([...writes].sort()).toEqual([
+      'create PersistentVolumeClaim a-v1',
+      'patch PersistentVolumeClaim grown',
+      `update PersistentVolume ${pv('doomed')}`,
+      'update PersistentVolumeClaim doomed',
+      `update VolumeAttributesClass ${namespace}`,
+    ]),
+  );
+  await eventually(() => dry.status().isIdle);
+  const notes = ['a', 'b']
+    .flatMap((name) => dry.explain(Pods, at(name)))
+    .flatMap((one) => one.notes);
+  expect(notes.join()).toMatch(/conflicts with pod/);
+  expect(await versionsIn(s)).toEqual(before);
+  expect(await Promise.all(['a', 'b', 'grown'].map(s.eventsOf))).toEqual([[], [], []]);
+});
+
 it('runs a StatefulSet with claim templates on simulated storage, grows a claim and cleans up', async () => {
   await handOverTo(undefined);
-  const wanted = /^(statefulset|persistentvolume|garbage-collector)/;
   await Promise.all([
     cluster.nodes.add('node-1'),
-    simulateStorage(cluster),
-    cluster.run(controllers.filter(({ name }) => wanted.test(name))),
+    forThisTest(simulateStorage(cluster)),
+    run(/^(statefulset|persistentvolume|garbage-collector)/),
   ]);
   const { client, at, claimSpec, claimIs } = await newScene();
   const labels = { app: 'db' };
@@ -181,4 +253,24 @@ it('runs a StatefulSet with claim templates on simulated storage, grows a claim 
     await eventually(async () =>
       expect(await client.get(Volumes, { name: spec.volumeName })).toBeUndefined(),
     );
+});
+
+it("leaves a test's own classless volumes and default class first on simulated storage", async () => {
+  await handOverTo(undefined);
+  await Promise.all([forThisTest(simulateStorage(cluster)), run(/binder/)]);
+  const { client, namespace, pv, claim, claimIs, volume, storageClass } = await newScene();
+  const classless = { storageClassName: undefined };
+  await volume('before', '7Ti', classless);
+  await claim('a', '7Ti', classless);
+  expect((await claimIs('a', 'Bound')).spec.volumeName).toBe(pv('before'));
+  await claim('b', '8Ti', classless);
+  await volume('after', '8Ti', classless);
+  expect((await claimIs('b', 'Bound')).spec.volumeName).toBe(pv('after'));
+  const annotations = { 'storageclass.kubernetes.io/is-default-class': 'true' };
+  const { metadata } = await storageClass('csi.envtest.example', {
+    metadata: { name: namespace, annotations },
+  });
+  await claim('c', '9Ti', classless);
+  expect((await claimIs('c', 'Bound')).spec.storageClassName).toBe(namespace);
+  await client.delete(StorageClasses, metadata);
 });

@@ -12,7 +12,6 @@ import {
   Quantity,
   StorageClasses,
   type Api,
-  type Client,
   type Controller,
   type Draft,
   type PersistentVolume,
@@ -21,20 +20,9 @@ import {
 } from '@kcm/core';
 import type { Hindrances } from './hindrances.js';
 
-const DRIVER = 'csi.envtest.example';
-const IS_DEFAULT = 'storageclass.kubernetes.io/is-default-class';
+export const DRIVER = 'csi.envtest.example';
 const PROVISIONER = 'volume.kubernetes.io/storage-provisioner';
 const PROVISIONED_BY = 'pv.kubernetes.io/provisioned-by';
-
-/** Makes the default StorageClass `envtest`, unless the cluster has a default. */
-export async function ensureDefaultClass(client: Client): Promise<void> {
-  const { items } = await client.list(StorageClasses);
-  if (items.some(({ metadata }) => own(metadata.annotations, IS_DEFAULT) === 'true')) return;
-  const { apiVersion, kind } = StorageClasses;
-  const metadata = { name: 'envtest', annotations: { [IS_DEFAULT]: 'true' } };
-  const body = { apiVersion, kind, metadata, provisioner: DRIVER, allowVolumeExpansion: true };
-  await client.patch(StorageClasses, metadata, body, { type: 'apply' });
-}
 
 /** Makes, grows and deletes the volumes of one driver, as a CSI external-provisioner and resizer would. */
 export function simulatedProvisioner(hindrances: Hindrances): Controller {

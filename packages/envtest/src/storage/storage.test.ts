@@ -12,7 +12,7 @@ let cluster;
 let storage;
 beforeAll(async () => {
   cluster = await startCluster({ nodes: 1 });
-  storage = await simulateStorage(cluster);
+  storage = await simulateStorage(cluster, { defaultClass: 'marked' });
 });
 afterAll(() => cluster?.stop());
 

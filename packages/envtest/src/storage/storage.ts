@@ -2,8 +2,9 @@ import type { PersistentVolume } from '@kcm/core';
 import type { ClusterHandle } from '../cluster-handle.js';
 import { simulatedAttacher } from './attacher.js';
 import { createBoundClaim, type BoundClaimOptions } from './bound-claim.js';
+import { ensureClass, simulatedDefaultClass } from './default-class.js';
 import { Hindrances, type StorageMatch, type StorageOperation } from './hindrances.js';
-import { ensureDefaultClass, simulatedProvisioner } from './provisioner.js';
+import { simulatedProvisioner } from './provisioner.js';
 import { simulatedVolumeReporter } from './volume-reporter.js';
 
 export interface StorageOptions {
@@ -13,8 +14,11 @@ export interface StorageOptions {
   readonly kubelets?: boolean;
   /** Whether volumes of the driver `csi.envtest.example` are made, grown and deleted for the binder. Default: true. */
   readonly provisioner?: boolean;
-  /** Whether a cluster without a default StorageClass gets one, `envtest`, of that driver. Default: as `provisioner`. */
-  readonly defaultClass?: boolean;
+  /**
+   * Whether claims that name no class get `envtest`, a class of that driver. With `true` they do once the binder has
+   * found nothing else for them. With `'marked'` it is the cluster's default, unless there is one. Default: as `provisioner`.
+   */
+  readonly defaultClass?: boolean | 'marked';
 }
 
 /** A simulated CSI attacher, provisioner and resizer, and the part of kubelet that reports volumes. */
@@ -52,8 +56,9 @@ export async function simulateStorage(
     ...(attacher ? [simulatedAttacher(hindrances)] : []),
     ...(kubelets ? [simulatedVolumeReporter(hindrances)] : []),
     ...(provisioner ? [simulatedProvisioner(hindrances)] : []),
+    ...(defaultClass === true ? [simulatedDefaultClass] : []),
   ];
-  if (defaultClass) await ensureDefaultClass(cluster.client);
+  if (defaultClass) await ensureClass(cluster.client, defaultClass === 'marked');
   const running = await cluster.run(controllers, {
     kubeconfig: cluster.kubeconfig,
     useServiceAccountCredentials: false,
