@@ -27,7 +27,17 @@ export class Settling {
   }
 
   /** The server answered with this object. */
-  stored({ metadata: { resourceVersion } }: KubeObject): Promise<void> {
+  stored(answer: KubeObject): Promise<void> {
+    const { uid, resourceVersion } = answer.metadata;
+    const shown = this.#shown(resourceVersion);
+    if (!isFinalized(answer)) return shown;
+    // Removing the last finalizer may delete the object, and the answer then has its old version.
+    return shown.then(() =>
+      this.#until((cached) => cached?.metadata.uid !== uid || isFinalized(cached)),
+    );
+  }
+
+  #shown(resourceVersion: string): Promise<void> {
     if (resourceVersion === this.#versionBefore) return Promise.resolve();
     const isOld = (compareVersions(resourceVersion, this.#cursorBefore) ?? 1) <= 0;
     if (!isOld) return this.#until((cached) => this.#hasSeen(resourceVersion, cached));
@@ -103,4 +113,8 @@ export class Settling {
   #hasSeen(version: string, cached: KubeObject | undefined): boolean {
     return cached?.metadata.resourceVersion === version || this.informer.hasReached(version);
   }
+}
+
+function isFinalized(object: KubeObject): boolean {
+  return isTerminating(object) && !object.metadata.finalizers?.length;
 }

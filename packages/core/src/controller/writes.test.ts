@@ -451,3 +451,32 @@ describe('tryClaim', () => {
     }),
   );
 });
+
+it.concurrent.each([
+  ['patch', Names],
+  ['update', ConfigMaps],
+])('a key waits for the deletion that its %s of the last finalizer causes', (verb, view) =>
+  scene(async ({ client, namespace, proxy, run }) => {
+    const metadata = { namespace, name: 'm', finalizers: ['a.io/f'] };
+    await client.create(ConfigMaps, { metadata });
+    await client.delete(ConfigMaps, metadata);
+    let resume;
+    const controller = defineController({
+      name: 'tester',
+      for: view,
+      permissions: everything,
+      async reconcile(map, { api, requeueAfter }) {
+        if (map.metadata.namespace !== namespace) return;
+        resume ??= proxy.inject({ verb: 'watch', resource: 'configmaps' }, { type: 'hold' });
+        await removeFinalizer(api, view, map, 'a.io/f');
+        requeueAfter(0);
+      },
+    });
+    const { manager } = await run([controller]);
+    const state = () => manager.explain(ConfigMaps, metadata)[0].state;
+    await eventually(() => state() === 'parked');
+    await consistently(() => proxy.matching({ verb, namespace }).length === 1, { forMs: 300 });
+    resume();
+    await eventually(() => state() !== 'parked');
+  })(),
+);
