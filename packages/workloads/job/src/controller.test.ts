@@ -1,5 +1,15 @@
-import { afterAll, afterEach, beforeAll, beforeEach, expect, it } from '@jest/globals';
-import { controllerReference, endOfJob, Events, isReady, Jobs, Pods } from '@kcm/core';
+import { afterAll, afterEach, beforeAll, beforeEach, expect, it, jest } from '@jest/globals';
+import {
+  controllerOf,
+  controllerReference,
+  defineController,
+  endOfJob,
+  Events,
+  inParallel,
+  isReady,
+  Jobs,
+  Pods,
+} from '@kcm/core';
 import { consistently, eventually, startCluster } from '@kcm/envtest';
 import { Registry } from 'prom-client';
 import { jobController } from './controller.js';
@@ -20,6 +30,7 @@ beforeEach(async () => {
 });
 afterEach(async () => {
   proxy.heal();
+  jest.restoreAllMocks();
   await running?.stop();
   await cluster.client.delete(Jobs, at, { propagationPolicy: 'Background' });
 });
@@ -159,6 +170,99 @@ it('reads many failed pods at once, and keeps its back-off under a new leader', 
   await run();
   await explains(/backing off after 12 failures in a row, and gets its next pod in (9m|10m)/);
   expect(await pods()).toHaveLength(12);
+});
+
+/** Resolves to a function that names each pod which any cache has since handed out. */
+async function spyOnCaches() {
+  let prototype;
+  const probe = defineController({
+    name: 'probe',
+    for: Jobs,
+    setup: ({ caches }) => (prototype = Object.getPrototypeOf(caches.primary)),
+    reconcile: () => undefined,
+  });
+  await (await cluster.run([probe])).stop();
+  const spies = ['get', 'by', 'list'].map((method) => jest.spyOn(prototype, method));
+  return () =>
+    spies
+      .flatMap(({ mock }) => mock.results.flatMap(({ value }) => value ?? []))
+      .map(({ metadata }) => metadata.name);
+}
+
+async function addCountedPod(job, name) {
+  const { labels } = job.spec.template.metadata;
+  const ownerReferences = [controllerReference(Jobs, job)];
+  const metadata = { namespace, name, labels, ownerReferences };
+  await cluster.client.create(Pods, { metadata, spec: { ...template.spec, nodeName: 'gone' } });
+  const status = { phase: 'Succeeded' };
+  await cluster.client.patch(Pods, metadata, { status }, { subresource: 'status' });
+}
+
+it('reads no counted pod near the end of 100,000 completions, from its cache or the server', async () => {
+  const job = await create(100_000, {
+    completionMode: 'Indexed',
+    parallelism: 12,
+    backoffLimit: 20,
+  });
+  const status = { succeeded: 99_988, completedIndexes: '0-99987' };
+  await cluster.client.patch(Jobs, at, { status }, { subresource: 'status' });
+  await inParallel(Array(120).keys(), (i) => addCountedPod(job, `counted-${i}`));
+  const namesRead = await spyOnCaches();
+  await run();
+  await cluster.eventually(Jobs, at, ({ status }) => status.ready === 12);
+  await running.stop();
+  const last = (await pods()).filter(isTracked);
+  await inParallel(last.slice(1), ({ metadata }) => cluster.nodes.exit(metadata, 1));
+  await run();
+  await cluster.client.patch(Pods, last[0].metadata, { metadata: { labels: { extra: 'a' } } });
+  await cluster.nodes.exit(last[0].metadata, 0);
+  await cluster.eventually(
+    Jobs,
+    at,
+    ({ status }) => status.failed === 11 && status.succeeded === 99_989,
+  );
+  expect(namesRead()).toContain(last[0].metadata.name);
+  expect(namesRead().filter((name) => name.startsWith('counted'))).toEqual([]);
+  // One for each failed pod, by its name.
+  expect(proxy.matching(onPods('list'))).toHaveLength(11);
+});
+
+it('releases a counted pod that is relabelled, even after a refusal', async () => {
+  await addCountedPod(await create(1), 'kept');
+  await run();
+  await ready(1);
+  proxy.inject(onPods('patch'), { type: 'refuse', code: 403, times: 2 });
+  const kept = { namespace, name: 'kept' };
+  await cluster.client.patch(Pods, kept, { metadata: { labels: null } });
+  await cluster.eventually(Pods, kept, (pod) => !controllerOf(pod));
+});
+
+it('takes the finalizer from a relabelled pod that its deletion waits for', async () => {
+  await run();
+  await create(1);
+  await ready(1);
+  await running.stop();
+  const [{ metadata }] = await pods();
+  await cluster.client.patch(Pods, metadata, { metadata: { labels: null } });
+  await cluster.client.delete(Jobs, at, { propagationPolicy: 'Foreground' });
+  await run();
+  await cluster.eventually(Pods, metadata, (pod) => !isTracked(pod));
+});
+
+it("gives the name of an index's lost create to its next, although the template has changed", async () => {
+  await run();
+  const allow = proxy.inject(onPods('create'), { type: 'refuse', code: 504 });
+  await create(1, { completionMode: 'Indexed' });
+  await warns('FailedCreate');
+  await cluster.client.patch(Jobs, at, { spec: { suspend: true } });
+  await explains('suspended');
+  // The template is open to changes only while the Job has not started.
+  await cluster.client.patch(Jobs, at, { status: { startTime: null } }, { subresource: 'status' });
+  allow();
+  const changed = { metadata: { annotations: { a: 'b' } } };
+  await cluster.client.patch(Jobs, at, { spec: { suspend: false, template: changed } });
+  await ready(1);
+  expect(new Set(proxy.matching(onPods('create')).map(({ name }) => name)).size).toBe(1);
 });
 
 it('plans its writes in a dry run', async () => {

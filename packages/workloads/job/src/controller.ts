@@ -1,16 +1,8 @@
-import {
-  allow,
-  controllerIn,
-  deepEqual,
-  defineController,
-  endOfJob,
-  Jobs,
-  Pods,
-  subresource,
-} from '@kcm/core';
+import { allow, defineController, Jobs, Pods, subresource } from '@kcm/core';
 import { Memory, options, related, type State } from './declarations.js';
 import { JobMetrics } from './metrics.js';
 import { abandonedPodsQueue } from './pods/abandoned.js';
+import { RelabelledPods } from './pods/relabelled.js';
 import { reconcile } from './reconcile.js';
 import { externalManagerOf } from './spec.js';
 
@@ -33,16 +25,13 @@ export const jobController = defineController({
   memory: () => new Memory(),
   async setup({ caches, metrics: registry, options: values, queue }): Promise<State> {
     const metrics = new JobMetrics(registry);
-    const relabelled = new Set<string>();
+    const relabelled = new RelabelledPods(caches.primary, caches.pods);
     queue(abandonedPodsQueue(caches, values));
     await caches.pods.follow((pod, previous) => {
       metrics.podChanged(pod, previous);
-      const job = pod && previous && controllerIn(caches.primary, pod);
-      if (job && !deepEqual(pod.metadata.labels, previous.metadata.labels))
-        relabelled.add(job.metadata.uid);
+      relabelled.observe(pod, previous);
     });
     await caches.primary.follow((job, previous) => {
-      if (previous && (!job || endOfJob(job))) relabelled.delete(previous.metadata.uid);
       const manager = job && !previous && externalManagerOf(job, values);
       if (manager) metrics.leftTo(manager);
     });

@@ -10,6 +10,7 @@ import type { JobMetrics } from './metrics.js';
 import { trackedByJobKey } from './pods/abandoned.js';
 import { FailureStreak } from './pods/back-off.js';
 import { FailureReports } from './pods/failure-reports.js';
+import type { RelabelledPods } from './pods/relabelled.js';
 import { JobPods, openByJob, unfinishedByJob } from './pods/views.js';
 
 const claimable = adoptable(
@@ -37,8 +38,7 @@ export const options = {
 
 export interface State {
   readonly metrics: JobMetrics;
-  /** The uids of Jobs with a pod whose labels have changed. */
-  readonly relabelled: Set<string>;
+  readonly relabelled: RelabelledPods;
 }
 
 export class Memory {

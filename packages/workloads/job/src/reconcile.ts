@@ -1,5 +1,4 @@
 import {
-  byController,
   conditionOf,
   deepEqual,
   endOfJob,
@@ -8,11 +7,9 @@ import {
   Jobs,
   messageOf,
   hasReason,
-  tryClaim,
   updateStatusRebasing,
   type Job,
 } from '@kcm/core';
-import { isActive } from '@kcm/pod-control';
 import { BURST, ledgerOf } from './counting/ledger.js';
 import { statusOf, type JobStatus, type Progress } from './counting/status.js';
 import { tallyOf, type Tally } from './counting/tally.js';
@@ -20,16 +17,10 @@ import { deadlineOf, verdictOn, type Verdict } from './counting/verdict.js';
 import type { Context } from './declarations.js';
 import type { Action } from './metrics.js';
 import { planFor } from './pods/plan.js';
-import {
-  isTracked,
-  JobPods,
-  openByJob,
-  TRACKING,
-  unfinishedByJob,
-  type JobPod,
-} from './pods/views.js';
+import { podsOf } from './pods/reads.js';
+import { isTracked, unfinishedByJob, type JobPod } from './pods/views.js';
 import { createPods, deletePods, releasePods, type WritingContext } from './pods/writes.js';
-import { externalManagerOf, hasLimitPerIndex } from './spec.js';
+import { externalManagerOf } from './spec.js';
 
 /** While pods are running, what they do is gathered for this long after each round of writes. */
 const GATHER_MS = 500;
@@ -122,43 +113,6 @@ async function advance(job: Job, context: WritingContext): Promise<Action> {
   }
   if (scaled.deleted || stopping.length > 0) return 'pods_deleted';
   return scaled.created === undefined ? 'tracking' : 'pods_created';
-}
-
-/** The pods that run or have yet to be counted. The rest are looked at once in a term, and after a relabelling. */
-async function podsOf(
-  job: Job,
-  { api, caches, memory, now, related, state }: Context,
-): Promise<{ pods: JobPod[]; undecided: JobPod[] }> {
-  const { uid, namespace } = job.metadata;
-  const wantsAll = state.relabelled.delete(uid) || !memory.hasReadHistory;
-  const own = caches.pods.by(wantsAll ? byController : openByJob, uid);
-  const { controlled, undecided } = await tryClaim(api, {
-    owner: job,
-    ownerResource: Jobs,
-    resource: JobPods,
-    // A reference cannot reach into another namespace, whatever uid it gives.
-    candidates: [
-      ...own.filter(({ metadata }) => metadata.namespace === namespace),
-      ...related.pods,
-    ],
-    finalizer: TRACKING,
-  });
-  // A new leader works out the back-off from the pods that are left. One that was deleted as surplus has not failed.
-  const isHistory = (pod: JobPod): boolean =>
-    !memory.hasReadHistory && !hasLimitPerIndex(job) && !isTerminating(pod);
-  const isOpen = (pod: JobPod): boolean => isTracked(pod) || unfinishedByJob(pod).length > 0;
-  const pods = await memory.reports.attachTo(
-    controlled.filter((pod) => isOpen(pod) || isHistory(pod)),
-    job,
-    api,
-  );
-  memory.streak.observe(
-    job,
-    pods.filter((pod) => isTracked(pod) || isHistory(pod)),
-    now,
-  );
-  memory.hasReadHistory = true;
-  return { pods, undecided: undecided.filter(isActive) };
 }
 
 async function scale(

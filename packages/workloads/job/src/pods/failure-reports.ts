@@ -3,6 +3,15 @@ import { FailedPods, type FailureReport, type JobPod } from './views.js';
 
 /** Past this many, one list costs the rate limit less than a read of each. */
 const MOST_SINGLE_READS = 10;
+/** A list goes through all the Job's pods, so it must spare one read for every so many of them. */
+const PODS_PER_SPARED_READ = 10;
+
+interface Source {
+  readonly job: Job;
+  /** How many pods the Job has, counted ones included. */
+  readonly podCount: number;
+  readonly api: Api;
+}
 
 /**
  * The exit codes, times and conditions of one Job's failed pods. In the shared cache every pod of the
@@ -12,12 +21,12 @@ export class FailureReports {
   #byUid = new Map<string, FailureReport>();
 
   /** The same pods, the failed ones with their reports. Reports on any others are forgotten. */
-  async attachTo(pods: readonly JobPod[], job: Job, api: Api): Promise<JobPod[]> {
+  async attachTo(pods: readonly JobPod[], { job, podCount, api }: Source): Promise<JobPod[]> {
     const failed = pods.filter(({ status }) => status?.phase === 'Failed');
     const unread = failed.filter(({ metadata }) => !this.#byUid.has(metadata.uid));
     const reports = new Map(failed.map(({ metadata: { uid } }) => [uid, this.#byUid.get(uid)]));
     const unlisted = new Map(unread.map((pod) => [pod.metadata.uid, pod]));
-    if (unread.length > MOST_SINGLE_READS) {
+    if (unread.length > Math.max(MOST_SINGLE_READS, podCount / PODS_PER_SPARED_READ)) {
       const scope = {
         namespace: job.metadata.namespace,
         labelSelector: formatSelector(job.spec?.selector ?? {}),

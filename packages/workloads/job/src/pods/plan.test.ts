@@ -1,4 +1,5 @@
 import { expect, it } from '@jest/globals';
+import { timestamp } from '@kcm/core';
 import { tallyOf } from '../counting/tally.js';
 import { indexedJob, job, NOW, pod } from '../objects.fixture.js';
 import { FailureStreak } from './back-off.js';
@@ -77,4 +78,11 @@ it('does not look again at a pod that has been counted', () => {
   expect(
     openByJob(pod('a', 'Succeeded', { metadata: { ownerReferences, finalizers: [] } })),
   ).toEqual([]);
+});
+
+it('dates a failure by the pod when a container was lost without a finishing time', () => {
+  const lost = pod('lost', 'Failed', { agoMs: 3_600_000 });
+  lost.failure.containerStatuses.push({ name: 'main', state: { terminated: { exitCode: 137 } } });
+  lost.status.conditions = [{ type: 'Ready', status: 'False', lastTransitionTime: timestamp(NOW) }];
+  expect(plan(job(), [lost]).retryAt).toBe(NOW + 10_000);
 });

@@ -103,7 +103,12 @@ export function endedAt(pod: JobPod): number {
   const exits = [...initContainerStatuses, ...containerStatuses].flatMap(({ state }) =>
     state?.terminated?.finishedAt ? [Date.parse(state.terminated.finishedAt)] : [],
   );
-  if (exits.length > 0) return Math.max(...exits);
+  // A container that was lost with its node has no time, and may have outlived the others by days.
+  const areAllKnown = containerStatuses.every(({ state }) => state?.terminated?.finishedAt);
+  return Math.max(...exits, exits.length > 0 && areAllKnown ? -Infinity : lastChangedAt(pod));
+}
+
+function lastChangedAt(pod: JobPod): number {
   const { deletionTimestamp, deletionGracePeriodSeconds = 0, creationTimestamp } = pod.metadata;
   if (deletionTimestamp) return Date.parse(deletionTimestamp) - deletionGracePeriodSeconds * 1000;
   return Date.parse(conditionOf(pod, 'Ready')?.lastTransitionTime ?? creationTimestamp ?? '');

@@ -1,7 +1,6 @@
 import {
   inParallel,
   isAbsent,
-  isTerminating,
   Jobs,
   messageOf,
   Pods,
@@ -12,6 +11,7 @@ import {
   type Api,
   type Job,
 } from '@kcm/core';
+import { isOvertaken } from '@kcm/pod-control';
 import type { Tally } from '../counting/tally.js';
 import type { Context } from '../declarations.js';
 import { podFor } from './draft.js';
@@ -34,17 +34,20 @@ export async function createPods(
   try {
     await slowStart(indexes.length, async () => {
       // A burst takes 25 s at the default rate limit, in which the Job may be suspended or deleted.
-      if (!isCurrent(job, caches.primary.get(job.metadata))) return;
+      if (isOvertaken(job, caches.primary.get(job.metadata))) return;
       const index = pending.pop();
       const draft = podFor(
         job,
         index,
         index === undefined ? undefined : tally.lastAttempts.get(index),
       );
-      const pod = await api.create(Pods, draft, { answer: JobPods }).catch((error: unknown) => {
-        state.metrics.podCreated(job, tally, 'failed');
-        throw error;
-      });
+      const slot = index?.toString();
+      const pod = await api
+        .create(Pods, draft, { answer: JobPods, slot })
+        .catch((error: unknown) => {
+          state.metrics.podCreated(job, tally, 'failed');
+          throw error;
+        });
       created++;
       state.metrics.podCreated(job, tally, 'succeeded');
       events.normal(Jobs, job, 'SuccessfulCreate', `Created pod: ${pod.metadata.name}`);
@@ -56,14 +59,6 @@ export async function createPods(
     refusals.push(error);
   }
   return created;
-}
-
-function isCurrent({ metadata }: Job, latest: Job | undefined): boolean {
-  return (
-    latest?.metadata.uid === metadata.uid &&
-    latest.metadata.generation === metadata.generation &&
-    !isTerminating(latest)
-  );
 }
 
 /** Resolves to those that it deleted. Surplus pods lose the finalizer first, so that they do not count as failures. */
