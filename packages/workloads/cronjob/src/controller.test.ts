@@ -1,11 +1,20 @@
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from '@jest/globals';
-import { CronJobs, Events, hasReason, inParallel, isTerminating, Jobs, timestamp } from '@kcm/core';
+import {
+  controllerReference,
+  CronJobs,
+  Events,
+  hasReason,
+  inParallel,
+  isTerminating,
+  Jobs,
+  timestamp,
+} from '@kcm/core';
 import { VirtualClock } from '@kcm/core/testing';
 import { consistently, eventually, startCluster } from '@kcm/envtest';
 import { ttlAfterFinishedController } from '@kcm/ttl-after-finished';
 import fc from 'fast-check';
 import { cronJobController } from './controller.js';
-import { EDITED_AT } from './edits.js';
+import { EDITED_AT, FOLLOWED } from './edits.js';
 import { parseSchedule } from './schedule.js';
 
 const HOUR_MS = 3_600_000;
@@ -140,6 +149,35 @@ it('makes one Job for a time although it cannot record it, even with no history'
   expect(proxy.matching(creates())).toHaveLength(1);
 });
 
+it('makes no second Job for a time whose first is deleted before it is recorded', async () => {
+  await create(dailyAt(hoursAgo(2)), hoursAgo(26));
+  const allow = proxy.inject({ subresource: 'status', namespace }, { type: 'refuse', code: 403 });
+  await run();
+  await eventually(() => allow.hits > 0);
+  await cluster.client.delete(Jobs, (await jobs())[0].metadata, {
+    propagationPolicy: 'Background',
+  });
+  await consistently(async () => expect(await jobs()).toEqual([]), { forMs: 300 });
+  allow();
+  await ran(hoursAgo(2));
+  expect(proxy.matching(creates())).toHaveLength(1);
+});
+
+it('deletes old Jobs although the oldest cannot be deleted', async () => {
+  await create(dailyAt(hoursAgo(2)), hoursAgo(2), { successfulJobsHistoryLimit: 0 });
+  const ownerReferences = [controllerReference(CronJobs, await cluster.client.get(CronJobs, at))];
+  for (const [name, agoMs] of Object.entries({ oldest: HOUR_MS, newer: 0 })) {
+    const metadata = { namespace, name, ownerReferences };
+    await cluster.client.create(Jobs, { metadata, spec: { template } });
+    await complete(metadata, agoMs);
+  }
+  proxy.inject({ verb: 'delete', namespace, name: 'oldest' }, { type: 'refuse', code: 403 });
+  await run();
+  await eventually(async () =>
+    expect(await jobs()).toMatchObject([{ metadata: { name: 'oldest' } }]),
+  );
+});
+
 it('warns of a refused Job, and makes it once it may', async () => {
   await create(dailyAt(hoursAgo(2)), hoursAgo(26));
   const allow = proxy.inject(creates(), { type: 'refuse', code: 403 });
@@ -180,6 +218,37 @@ it('dates an edit that was made while no manager ran', async () => {
   expect(await jobs()).toEqual([]);
 });
 
+describe('after a run, with no manager running', () => {
+  const twiceDaily = dailyAt(hoursAgo(5), hoursAgo(2));
+
+  async function runOnceAndStop(schedule) {
+    await create(schedule, hoursAgo(29));
+    await run({ clock: new VirtualClock(hoursAgo(5)) });
+    await ran(hoursAgo(5));
+    await running.stop();
+  }
+
+  it('knows an edit although the last run fits it and its author wrote everything', async () => {
+    await runOnceAndStop(dailyAt(hoursAgo(5)));
+    await edit({ schedule: twiceDaily });
+    await run();
+    await explains('Its schedule was edited');
+    await cluster.eventually(
+      CronJobs,
+      at,
+      ({ metadata }) => metadata.annotations[FOLLOWED] === `TZ=UTC ${twiceDaily}`,
+    );
+    expect(await jobs()).toHaveLength(1);
+  });
+
+  it('owes a time that the old schedule had too', async () => {
+    await runOnceAndStop(twiceDaily);
+    await edit({ schedule: dailyAt(hoursAgo(2)) });
+    await run();
+    await ran(hoursAgo(2));
+  });
+});
+
 it('still owes a run after another field has changed, or when both schedules have it', async () => {
   await create(dailyAt(hoursAgo(2)), hoursAgo(26), { suspend: true });
   await edit({ failedJobsHistoryLimit: 2 });
@@ -215,6 +284,21 @@ describe('the TTL-after-finished controller', () => {
     expect((await jobs()).map(isTerminating)).toEqual([false]);
     await clock.advance(600_000);
     await cluster.eventually(Jobs, at, isTerminating);
+  });
+
+  it('plans the delete in a dry run', async () => {
+    const planned = [];
+    await cluster.client.create(Jobs, {
+      metadata: at,
+      spec: { template, ttlSecondsAfterFinished: 60 },
+    });
+    await complete(at, HOUR_MS);
+    await run({ dryRun: (write) => planned.push(write) }, ttlAfterFinishedController);
+    await explains('has run out', Jobs);
+    expect(planned).toMatchObject([
+      { verb: 'delete', ...at, body: { propagationPolicy: 'Foreground' } },
+    ]);
+    expect((await jobs()).map(isTerminating)).toEqual([false]);
   });
 
   it('warns of a refused delete, and recovers', async () => {

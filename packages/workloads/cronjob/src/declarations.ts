@@ -36,6 +36,8 @@ export interface State {
 
 export class Memory {
   readonly edits = new ScheduleEdits();
+  /** The last run, until the status has it: its Job may be deleted first. */
+  unstoredRunAt?: number;
   /** The news of the last reconcile, so that what lasts makes one event and not one for each reconcile. */
   told = new Set<string>();
 }

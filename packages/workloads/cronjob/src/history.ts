@@ -9,7 +9,12 @@ export interface History {
 }
 
 /** What the status should say, given its Jobs. It takes in a Job that was made but never recorded. */
-export function historyOf(cronJob: CronJob, jobs: readonly Job[], now: number): History {
+export function historyOf(
+  cronJob: CronJob,
+  jobs: readonly Job[],
+  now: number,
+  unstoredRunAt?: number,
+): History {
   const { active = [], lastScheduleTime, lastSuccessfulTime } = cronJob.status ?? {};
   const recorded = new Set(active.map(({ uid }) => uid));
   const timeOf = (job: Job): number | undefined => {
@@ -22,7 +27,7 @@ export function historyOf(cronJob: CronJob, jobs: readonly Job[], now: number): 
   const successes = jobs.filter((job) => endOfJob(job)?.type === 'Complete');
   return {
     active: jobs.filter((job) => !endOfJob(job) && isRun(job)),
-    lastScheduledAt: latestOf([parse(lastScheduleTime), ...jobs.map(timeOf)]),
+    lastScheduledAt: latestOf([parse(lastScheduleTime), unstoredRunAt, ...jobs.map(timeOf)]),
     lastSucceededAt: latestOf(
       [lastSuccessfulTime, ...successes.map(({ status }) => status?.completionTime)].map(parse),
     ),

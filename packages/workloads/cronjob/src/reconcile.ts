@@ -16,7 +16,6 @@ import {
 } from '@kcm/core';
 import type { Context as Declared } from './declarations.js';
 import { dueOf, type Due } from './due.js';
-import { EDITED_AT } from './edits.js';
 import { expiredJobs, historyOf, statusOf, type History } from './history.js';
 import { News } from './news.js';
 import { jobFor, jobNameFor } from './runs.js';
@@ -27,15 +26,20 @@ import { formatIn, type Zone } from './zones.js';
 /** Timers miss a step of the wall clock and a machine's sleep, so the time is checked at least this often. */
 const LONGEST_WAIT_MS = 300_000;
 const NAME_TAKEN_RETRY_MS = 15_000;
+/** A Job that cannot be deleted must not keep the others, yet a general refusal must cost little. */
+const MOST_REFUSED_DELETES = 5;
 
 type Context = Declared & { readonly news: News };
 
 export async function reconcile(cronJob: CronJob, declared: Declared): Promise<void> {
   const context = { ...declared, news: new News(cronJob, declared) };
   const jobs = await jobsOf(cronJob, context);
-  const before = historyOf(cronJob, jobs, context.now);
-  const { history, editedAt } = await followSchedule(cronJob, before, context);
-  await store(cronJob, history, editedAt, context);
+  const { memory, now } = context;
+  const before = historyOf(cronJob, jobs, now, memory.unstoredRunAt);
+  const history = await followSchedule(cronJob, before, context);
+  memory.unstoredRunAt = history.lastScheduledAt;
+  await store(cronJob, history, context);
+  memory.unstoredRunAt = undefined;
   announce(cronJob, jobs, before, context);
   // Until its time was stored, a Job was the only proof that it had run.
   if (!isTerminating(cronJob))
@@ -62,19 +66,23 @@ async function followSchedule(
   cronJob: CronJob,
   history: History,
   context: Context,
-): Promise<{ history: History; editedAt?: number }> {
-  const { api, explain, memory, news, now, requeueAfter } = context;
+): Promise<History> {
+  const { api, explain, memory, news, now, requeueAfter, state } = context;
   if (isTerminating(cronJob)) explain('It is being deleted, so it starts no Jobs.');
   const read = isTerminating(cronJob) ? undefined : readSchedule(cronJob, context);
-  if (!read) return { history };
+  if (!read) return history;
   const since = history.lastScheduledAt ?? Date.parse(cronJob.metadata.creationTimestamp ?? '');
   const timetable = new Timetable(read.schedule, read.zone, since);
-  const editedAt = await memory.edits.passedOverUntil({ cronJob, timetable, since, now }, api);
+  const editedAt = await memory.edits.passedOverUntil(
+    { cronJob, timetable, since, now },
+    state.zones,
+    api,
+  );
   if (editedAt)
     explain(`Its schedule was edited at ${timestamp(editedAt)}, and earlier times do not count.`);
   if (cronJob.spec?.suspend) {
     explain('It is suspended, so it starts no Jobs.');
-    return { history, editedAt };
+    return history;
   }
   const next = timetable.next(Math.max(now, since));
   if (next === undefined) {
@@ -88,7 +96,7 @@ async function followSchedule(
     requeueAfter(Math.min(next - now, LONGEST_WAIT_MS));
   }
   const due = dueOf(cronJob, timetable, editedAt ?? since, now);
-  return { history: due ? await start(cronJob, due, history, context) : history, editedAt };
+  return due ? start(cronJob, due, history, context) : history;
 }
 
 function readSchedule(
@@ -205,12 +213,13 @@ async function createJob(
   }
 }
 
-/** Deletes them in turn, and resolves to false at the first refusal. */
+/** Deletes them in turn, and resolves to whether all have gone. */
 async function deleteJobs(
   cronJob: CronJob,
   jobs: readonly Job[],
   { api, events, explain }: Context,
 ): Promise<boolean> {
+  let refusals = 0;
   for (const job of jobs) {
     const { name } = job.metadata;
     try {
@@ -221,28 +230,23 @@ async function deleteJobs(
       explain(message);
       events.warning(CronJobs, cronJob, 'FailedDelete', message);
       api.failLater(error);
-      return false;
+      if (++refusals === MOST_REFUSED_DELETES) break;
     }
   }
-  return true;
+  return refusals === 0;
 }
 
 /** What has run is so whatever else has changed, so only another writer of the status makes this give way. */
 async function store(
   cronJob: CronJob,
   history: History,
-  editedAt: number | undefined,
-  { api }: Context,
+  { api, memory: { edits } }: Context,
 ): Promise<void> {
   const status = statusOf(cronJob, history);
-  const note = editedAt === undefined ? undefined : timestamp(editedAt);
-  const isNoted = !note || note === cronJob.metadata.annotations?.[EDITED_AT];
-  if (isNoted && deepEqual(status, cronJob.status ?? {})) return;
+  if (!edits.isNewsTo(cronJob) && deepEqual(status, cronJob.status ?? {})) return;
   await updateStatusRebasing(api, CronJobs, cronJob, {
     apply({ metadata, ...base }) {
-      const annotations = note
-        ? { ...metadata.annotations, [EDITED_AT]: note }
-        : metadata.annotations;
+      const annotations = { ...metadata.annotations, ...edits.annotations };
       return { ...base, metadata: { ...metadata, annotations }, status };
     },
     holdsFor: (newer) => deepEqual(newer.status, cronJob.status),
