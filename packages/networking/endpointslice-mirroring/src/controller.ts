@@ -5,13 +5,13 @@ import {
   EndpointSlices,
   hasReason,
   indexed,
-  inParallel,
   isTerminating,
   keyOf,
   messageOf,
   on,
   option,
   parseKey,
+  slowStart,
   subresource,
   type EndpointsObject,
   type Pass,
@@ -145,16 +145,25 @@ function warnOfSkipped(
 
 async function carryOut({ create, update, remove }: Plan, { api, counts }: Context): Promise<void> {
   const answer = EndpointSlices.select();
-  await inParallel(create, async (slice) => {
+  await inGrowingBatches(create, async (slice) => {
     await api.create(EndpointSlices, slice, { answer, slot: portsKey(slice) });
     counts.wrote('create');
   });
-  await inParallel(update, async (slice) => {
+  await inGrowingBatches(update, async (slice) => {
     await api.update(EndpointSlices, slice, { answer });
     counts.wrote('update');
   });
-  await inParallel(remove, async (slice) => {
+  await inGrowingBatches(remove, async (slice) => {
     await api.delete(EndpointSlices, slice, { ifUnchanged: true });
     counts.wrote('delete');
   });
+}
+
+/** A refusal then costs a few requests, and not one for each slice. */
+function inGrowingBatches<T>(
+  items: readonly T[],
+  write: (item: T) => Promise<void>,
+): Promise<void> {
+  let next = 0;
+  return slowStart(items.length, () => write(items[next++] as T));
 }
