@@ -26,4 +26,6 @@ it('keeps a library that is imported dynamically out of what loads at start', ()
   expect(atStart.some(has('prom-client'))).toBe(true);
   expect(readdirSync(DIST).filter(has('@peculiar/x509'))).not.toEqual([]);
   expect(atStart.filter(has('@peculiar/x509'))).toEqual([]);
+  expect(readdirSync(DIST).filter(has('@marcbachmann/cel-js'))).not.toEqual([]);
+  expect(atStart.filter(has('@marcbachmann/cel-js'))).toEqual([]);
 });

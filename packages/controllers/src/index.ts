@@ -1,3 +1,4 @@
+import { admissionPolicyStatusController } from '@kcm/admission-policy-status';
 import { attachDetachController } from '@kcm/attach-detach';
 import { bootstrapSignerController } from '@kcm/bootstrap-signer';
 import { clusterRoleAggregationController } from '@kcm/clusterrole-aggregation';
@@ -55,6 +56,7 @@ export const controllers: readonly Controller[] = [
   garbageCollector,
   namespaceController,
   resourceQuotaController,
+  admissionPolicyStatusController,
   attachDetachController,
   horizontalPodAutoscaler,
   serviceAccountController,

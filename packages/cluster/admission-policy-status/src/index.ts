@@ -1,0 +1,1 @@
+export { admissionPolicyStatusController } from './controller.js';
