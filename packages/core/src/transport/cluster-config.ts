@@ -36,6 +36,8 @@ export interface ClusterConfig {
   readonly serverName?: string;
   readonly proxyUrl?: string;
   readonly user: UserConfig;
+  /** What kubectl also accepts, but is likely a slip. A manager logs each. */
+  readonly warnings?: readonly string[];
 }
 
 export interface ClientCertificate {

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { ExecConfig, UserConfig } from './cluster-config.js';
 import type { Section } from './kubeconfig-file.js';
@@ -13,10 +12,6 @@ export function readUser(user: Section, cluster: Section): UserConfig {
   const certificate = user.pem('client-certificate');
   const key = user.pem('client-key');
   if (certificate && !key) throw user.error('there is a client certificate but no client-key');
-  // A key that is left over does no harm. One that leads nowhere either is taken for a slip.
-  if (!certificate && key && 'file' in key && !existsSync(key.file)) {
-    throw user.error('there is a client key but no client-certificate');
-  }
   const token = user.text('token');
   const tokenFile = user.file('tokenFile');
   const exec = user.section('exec');

@@ -54,11 +54,9 @@ it.each(
 it.each([
   ['', 'current-context is not set'],
   [CLEAN.replace('current-context: c', 'current-context: x'), 'there is no context named "x"'],
-  [CLEAN.replace('user: u', 'user: x'), 'there is no user named "x"'],
   [CLEAN.replace('token: s3cret', 'token: "s3cret'), 'is not valid YAML'],
   [CLEAN.replace('https://', 'ftp://'), 'is not an http or https URL'],
   [CLEAN.replace('authority: pki/ca.crt', 'authority-data: s3cret'), 'is not base64-encoded PEM'],
-  [`${CLEAN}    client-key: k`, 'no client-certificate'],
   [`${CLEAN}    auth-provider: { name: gcp }`, 'use an exec credential plugin'],
   [`${CLEAN}    as-groups: [g]`, 'need a user to act as'],
 ])(
@@ -70,6 +68,16 @@ it.each([
     expect(error.message).not.toMatch(/s3cret|\n/);
   },
 );
+
+it.each([
+  [CLEAN.replace('user: u', 'user: x'), 'there is no user named "x"', undefined],
+  [`${CLEAN}    client-key: k`, 'no client-certificate', { text: 's3cret' }],
+])('reads a slip that kubectl reads, and warns of it (%#)', async (content, cause, token) => {
+  const { user, warnings } = await load(content);
+  expect([user.token, user.key]).toEqual([token, undefined]);
+  expect(warnings).toEqual([expect.stringContaining(cause)]);
+  expect((await load(CLEAN)).warnings).toBeUndefined();
+});
 
 it('merges the files of $KUBECONFIG, the first winning and a missing one ignored', async () => {
   const mine = saved('users: [{ name: u, user: { tokenFile: token } }]');

@@ -74,16 +74,26 @@ function fromFiles(files: Section[], serverOverride: string | undefined): Cluste
   const server = serverUrl(address, hasUseForTls ? 'https' : 'http');
   const proxy = cluster.text('proxy-url');
   const proxyUrl = proxy && checkedProxyUrl(proxy, 'proxy-url');
-  if (server.startsWith('https:')) {
-    if (!user && context.text('user')) throw missing('user', context, 'user');
-    if (ca && insecure) {
-      throw cluster.error(
-        'a certificate authority and insecure-skip-tls-verify exclude each other',
-      );
-    }
+  if (server.startsWith('https:') && ca && insecure) {
+    throw cluster.error('a certificate authority and insecure-skip-tls-verify exclude each other');
   }
   const serverName = cluster.text('tls-server-name');
-  return { server, ca, insecure, serverName, proxyUrl, user: user ? readUser(user, cluster) : {} };
+  const config = { server, ca, insecure, serverName, proxyUrl };
+  const slip = slipIn(user, context);
+  return {
+    ...config,
+    user: user ? readUser(user, cluster) : {},
+    ...(slip && { warnings: [slip] }),
+  };
+}
+
+/** Why the server may not take us for the user that was meant. */
+function slipIn(user: Section | undefined, context: Section): string | undefined {
+  if (!user && context.text('user')) {
+    return `${missing('user', context, 'user').message}, so requests are anonymous`;
+  }
+  if (!user?.pem('client-key') || user.pem('client-certificate')) return undefined;
+  return user.error('there is a client key but no client-certificate, so it is not used').message;
 }
 
 /**

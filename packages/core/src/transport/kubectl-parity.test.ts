@@ -142,6 +142,8 @@ describe('the server sees the same from us as from kubectl', () => {
       'a token beside an empty tokenFile': () => config({}, { token: 't', tokenFile: file('\n') }),
       'a token beside a tokenFile': () => config({}, { token: 't', tokenFile: file('newer\n') }),
       'a key that is left over': () => config({}, { token: 't', 'client-key': file(person.key) }),
+      'a left-over key whose file is missing': () =>
+        config({}, { token: 't', 'client-key': 'missing' }),
       'a certificate and key in one file': () => {
         const both = file(person.key + person.cert);
         return config({}, { 'client-certificate': both, 'client-key': both });
