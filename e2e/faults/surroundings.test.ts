@@ -90,7 +90,11 @@ async function storePodWithConditionAt(seconds) {
   }).end(Buffer.concat([Buffer.from('k8s\0'), type, pod]));
   const [answer] = await once(put, 'response');
   expect(answer.resume().statusCode).toBe(200);
-  expect(await cluster.client.get(Pods.select('status.conditions'), at)).toMatchObject({
-    status: { conditions: [{ lastTransitionTime: '9999-12-31T23:59:59Z' }] },
-  });
+  // The first is read as protobuf, and the second as JSON.
+  for (const view of [Pods.select('status.conditions'), Pods]) {
+    expect(await cluster.client.get(view, at)).toMatchObject({
+      status: { conditions: [{ lastTransitionTime: '9999-12-31T23:59:59Z' }] },
+    });
+  }
+  await cluster.client.update(Pods, await cluster.client.get(Pods, at), { subresource: 'status' });
 }

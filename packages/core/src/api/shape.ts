@@ -69,17 +69,23 @@ export function covers(wide: Shape, narrow: Shape): boolean {
   });
 }
 
+/** A path passes through no more lists than this. A custom resource may nest more than the stack holds. */
+const MOST_LISTS = 64;
+
 /** What `shape` keeps of a value that was just parsed, and that nothing else holds. A null field is absent. */
-export function project(shape: Shape, value: unknown): unknown {
+export function project(shape: Shape, value: unknown, lists = 0): unknown {
   if (!shape.fields) return withoutNulls(shape.where ? itemsIn(shape, value) : value);
-  if (Array.isArray(value)) return itemsIn(shape, value).map((item) => project(shape, item));
+  if (Array.isArray(value)) {
+    if (lists >= MOST_LISTS) return [];
+    return itemsIn(shape, value).map((item) => project(shape, item, lists + 1));
+  }
   if (!isRecord(value)) return value;
   const kept: Record<string, unknown> = {};
   let isWanted = false;
   for (const [name, inner] of shape.fields) {
     const field = value[name];
     if (field == null || !Object.hasOwn(value, name)) continue;
-    kept[name] = project(inner, field);
+    kept[name] = project(inner, field, lists);
     isWanted ||= !inner.isIncidental;
   }
   return isWanted ? kept : {};
@@ -96,18 +102,22 @@ function withoutNulls(value: unknown): unknown {
 }
 
 /** Whether two values agree on everything that `shape` keeps. */
-export function agree(shape: Shape, a: unknown, b: unknown): boolean {
+export function agree(shape: Shape, a: unknown, b: unknown, lists = 0): boolean {
   if (a === b) return true;
   if (!shape.fields && !shape.where) return deepEqual(a, b);
   // A list or map that another controller's field brought into being is no change to this one.
   if (Array.isArray(a) || Array.isArray(b)) {
+    if (lists >= MOST_LISTS) return true;
     const left = itemsIn(shape, a);
     const right = itemsIn(shape, b);
-    return left.length === right.length && left.every((item, i) => agree(shape, item, right[i]));
+    return (
+      left.length === right.length &&
+      left.every((item, i) => agree(shape, item, right[i], lists + 1))
+    );
   }
   if (!shape.fields) return deepEqual(a, b);
   for (const [name, inner] of shape.fields) {
-    if (!agree(inner, fieldOf(a, name), fieldOf(b, name))) return false;
+    if (!agree(inner, fieldOf(a, name), fieldOf(b, name), lists)) return false;
   }
   return true;
 }

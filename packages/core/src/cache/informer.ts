@@ -16,6 +16,7 @@ import { Projector } from './projector.js';
 import { Sharing } from './sharing.js';
 import { Store } from './store.js';
 import { Subscribers, withoutVersion } from './subscribers.js';
+import type { UnreadableObjects } from './unreadable-objects.js';
 import { ANY_KEY, Waiters } from './waiters.js';
 
 const CATCH_UP_MS = 10_000;
@@ -94,9 +95,14 @@ export class Informer<T extends KubeObject = KubeObject> {
     return this.#source.isConfirmed;
   }
 
-  /** A sentence for each object that exists but cannot be decoded. */
-  get unreadable(): string[] {
-    return this.#source.unreadable.messages;
+  /** The objects that cannot be decoded. The store has an old copy of each, or only its metadata. */
+  get unreadable(): UnreadableObjects {
+    return this.#source.unreadable;
+  }
+
+  /** Whether the last list was refused with a 401 or 403. */
+  get isRefused(): boolean {
+    return this.#source.isRefused;
   }
 
   get failure(): string | undefined {

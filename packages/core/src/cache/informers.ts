@@ -40,6 +40,12 @@ export class Informers {
     return [...this.standing, ...this.#borrowed.keys()];
   }
 
+  /** Why no kind at all can be listed, if the server refuses every one that it serves. */
+  get refusal(): string | undefined {
+    const served = this.standing.filter(({ isUnserved }) => !isUnserved);
+    return served.every(({ isRefused }) => isRefused) ? served[0]?.failure : undefined;
+  }
+
   async run(signal: AbortSignal): Promise<void> {
     await Promise.all(this.standing.map((informer) => informer.run(signal)));
   }

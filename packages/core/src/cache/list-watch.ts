@@ -5,6 +5,7 @@ import { readPages } from '../client/pages.js';
 import type { Rest } from '../client/rest.js';
 import { watch, type WatchEvent } from '../client/watch.js';
 import type { UnreadableObject } from '../codec/codec.js';
+import { asObject } from '../codec/negotiation.js';
 import { LastingFailure } from '../telemetry/lasting-failure.js';
 import type { Logger } from '../telemetry/logger.js';
 import { messageOf } from '../telemetry/message-of.js';
@@ -60,7 +61,8 @@ export class ListWatch<T extends KubeObject> {
   #failures = 0;
   #expiredTokens = 0;
   #answersAtFailure = 0;
-  #isUnserved = false;
+  /** The status with which the last list failed. */
+  #listFailedWith?: number;
   #isConfirmed = false;
   #mustList = false;
   #watching?: AbortController;
@@ -81,7 +83,12 @@ export class ListWatch<T extends KubeObject> {
 
   /** Whether the last list was answered with a 404. */
   get isUnserved(): boolean {
-    return this.#isUnserved;
+    return this.#listFailedWith === 404;
+  }
+
+  /** Whether the last list was refused with a 401 or 403. */
+  get isRefused(): boolean {
+    return this.#listFailedWith === 401 || this.#listFailedWith === 403;
   }
 
   /** Whether the sink's version is known to be one of the server's present history. */
@@ -114,11 +121,11 @@ export class ListWatch<T extends KubeObject> {
     this.#mustList = this.#isConfirmed = false;
     try {
       await this.sink.replace((receive) => this.#readAll(receive, signal));
-      this.#isUnserved = false;
+      this.#listFailedWith = undefined;
       this.#isConfirmed = true;
       return 'watch';
     } catch (error) {
-      this.#isUnserved = error instanceof ApiError && error.code === 404;
+      this.#listFailedWith = error instanceof ApiError ? error.code : undefined;
       if (isExpired(error)) this.#expiredTokens++;
       await this.#backOff(signal, error, isTooOldOrNew(error));
       return 'list';
@@ -134,8 +141,8 @@ export class ListWatch<T extends KubeObject> {
       onThrottled: (error: ApiError) => this.#backOff(signal, error),
       onUnreadable: (object: UnreadableObject) => {
         unreadable.push(object);
-        const known = this.sink.get(object.metadata);
-        if (known) receive(known);
+        const standIn = this.#standInFor(object);
+        if (standIn) receive(standIn);
       },
     };
     const { resourceVersion } = await readPages(this.context.rest, this.view, options, receive);
@@ -162,7 +169,7 @@ export class ListWatch<T extends KubeObject> {
       signal: attempt.signal,
       onOpen,
       onTimeout: () => (progress.hasTimedOut = true),
-      onUnreadable: this.#keepLastReadable,
+      onUnreadable: this.#applyUnreadable,
       mayGather: () => this.sink.isUnhurried(),
     };
     const error = await watch(this.context.rest, this.view, options, (event) => {
@@ -207,20 +214,26 @@ export class ListWatch<T extends KubeObject> {
     this.distrust();
   }
 
-  /** An object that cannot be decoded has not gone, so the sink keeps what it had of it. */
-  readonly #keepLastReadable = (object: UnreadableObject, isDeleted: boolean): void => {
+  /** An object that cannot be decoded is there all the same: as its last readable copy, or else as its metadata. */
+  #standInFor({ metadata, outline }: UnreadableObject): T | undefined {
+    const known = this.sink.get(metadata);
+    if (!outline || known?.metadata.uid === outline.metadata.uid) return known;
+    return asObject(this.view, outline);
+  }
+
+  readonly #applyUnreadable = (object: UnreadableObject, isDeleted: boolean): void => {
     const { resourceVersion = this.sink.cursor() } = object.metadata;
     const known = this.sink.get(object.metadata);
-    if (isDeleted) this.unreadable.delete(object.metadata);
-    else this.unreadable.add(object);
-    this.sink.apply(
-      isDeleted && known
-        ? {
-            type: 'DELETED',
-            object: { ...known, metadata: { ...known.metadata, resourceVersion } },
-          }
-        : { type: 'BOOKMARK', resourceVersion },
-    );
+    if (isDeleted) {
+      this.unreadable.delete(object.metadata);
+      const last = known && { ...known, metadata: { ...known.metadata, resourceVersion } };
+      if (last) this.sink.apply({ type: 'DELETED', object: last });
+    } else {
+      this.unreadable.add(object);
+      const standIn = this.#standInFor(object);
+      if (standIn && standIn !== known) this.sink.apply({ type: 'ADDED', object: standIn });
+    }
+    this.sink.apply({ type: 'BOOKMARK', resourceVersion });
   };
 
   /** @param isExpected Whether this happens in a healthy cluster, and matters only if it goes on. */

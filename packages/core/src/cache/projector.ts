@@ -1,8 +1,7 @@
 import type { KubeObject } from '../api/model.js';
 import { restriction } from '../api/restriction.js';
 import { covers, EVERYTHING, project, type Shape } from '../api/shape.js';
-import { deepFreeze, forEachContainer } from '../api/values.js';
-import { parseJson, stringifyJson } from '../codec/json.js';
+import { deepFreeze, forEachContainer, isRecord } from '../api/values.js';
 import type { Index } from './cache.js';
 import type { CallbackErrors } from './callback-errors.js';
 
@@ -79,12 +78,22 @@ function isList(value: unknown): boolean {
 
 /** A whole object keeps the nulls and exact integers that a PUT needs, and a projection has neither. */
 function asSelected(value: unknown): unknown {
-  if (typeof value !== 'object') return typeof value === 'bigint' ? Number(value) : value;
+  if (typeof value !== 'object') return shallowCopy(value);
   const odd: unknown[] = [];
   forEachContainer(value, (container) => {
     for (const key in container) {
       if (container[key] === null || typeof container[key] === 'bigint') odd.push(key);
     }
   });
-  return odd.length > 0 ? project(EVERYTHING, parseJson(stringifyJson(value))) : value;
+  if (odd.length === 0) return value;
+  const copy = shallowCopy(value);
+  forEachContainer(copy, (container) => {
+    for (const key in container) container[key] = shallowCopy(container[key]);
+  });
+  return project(EVERYTHING, copy);
+}
+
+function shallowCopy(value: unknown): unknown {
+  if (typeof value === 'bigint') return Number(value);
+  return isRecord(value) ? { ...value } : Array.isArray(value) ? value.slice() : value;
 }

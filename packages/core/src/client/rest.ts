@@ -9,6 +9,7 @@ import {
   refusalBody,
   type ContentType,
 } from '../codec/negotiation.js';
+import { yamlSafe } from '../codec/yaml-safe.js';
 import { Metrics } from '../telemetry/metrics.js';
 import { backoffMs, jittered } from '../time/backoff.js';
 import { systemClock } from '../time/clock.js';
@@ -202,9 +203,7 @@ export class Rest {
       accept = 'application/json',
       contentType = 'application/json',
     } = request;
-    const text = request.body === undefined ? undefined : stringifyJson(request.body);
-    // The server compares the strings of a `test` as they are spelt, with its own spelling of the object.
-    const body = text && contentType === 'application/json-patch+json' ? withGoEscapes(text) : text;
+    const body = request.body === undefined ? undefined : encode(request.body, contentType);
     const size = body === undefined ? 0 : Buffer.byteLength(body);
     const headers = {
       accept,
@@ -235,6 +234,13 @@ export class Rest {
   #labels({ method = 'GET' }: RestRequest): { host: string; verb: string } {
     return { host: this.transport.server.host, verb: method };
   }
+}
+
+function encode(body: unknown, contentType: string): string {
+  const json = stringifyJson(body);
+  // The server compares the strings of a `test` as they are spelt, with its own spelling of the object.
+  if (contentType === 'application/json-patch+json') return withGoEscapes(json);
+  return contentType.endsWith('+yaml') ? yamlSafe(json) : json;
 }
 
 function isRead({ method = 'GET' }: RestRequest): boolean {

@@ -14,6 +14,8 @@ export class DecodeError extends Error {
 /** One object that cannot be decoded, in a stream that can. A codec gives it in the object's place. */
 export class UnreadableObject extends DecodeError {
   readonly metadata: { name: string; namespace?: string; resourceVersion?: string };
+  /** An object that has only its metadata, if that could be read. */
+  readonly outline?: { metadata: Record<string, unknown> };
 
   /** @param salvaged Whatever could be read of it. */
   constructor(
@@ -28,6 +30,7 @@ export class UnreadableObject extends DecodeError {
     ].map((value) => (typeof value === 'string' ? value : undefined));
     super(`cannot decode ${name ? keyOf({ namespace, name }) : 'an object'}: ${problem}`);
     this.metadata = { name, namespace, resourceVersion };
+    if (name && typeof found.uid === 'string') this.outline = { metadata: found };
   }
 }
 

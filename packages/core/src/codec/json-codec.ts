@@ -7,6 +7,7 @@ import {
   type RawEvent,
   type StreamDecoder,
 } from './codec.js';
+import { withNearestTimes } from './distant-times.js';
 import { NestingError, parseAtAnyDepth, parseExactJson, parseJson } from './json.js';
 import { PartialFrame } from './partial-frame.js';
 
@@ -20,9 +21,13 @@ const CLOSE_LIST = 0x5d;
 const OPEN_MAP = 0x7b;
 const CLOSE_MAP = 0x7d;
 
-/** @param exact Whether the objects may be written back, and so must keep large integers. */
-export function jsonCodec(exact: boolean): Codec {
-  const parse = exact ? parseExactJson : parseJson;
+/**
+ * @param exact Whether the objects may be written back, and so must keep large integers.
+ * @param isBuiltIn Whether they may have been stored as protobuf, with times that JSON cannot spell.
+ */
+export function jsonCodec(exact: boolean, isBuiltIn = false): Codec {
+  const plain = exact ? parseExactJson : parseJson;
+  const parse: Parse = isBuiltIn ? (text) => withNearestTimes(text, plain(text)) : plain;
   return {
     object: (bytes) => parse(bytes.toString()),
     list: () => new JsonList(parse),

@@ -2,7 +2,6 @@ import type { KubeObject } from '../api/model.js';
 import type { View } from '../api/resource.js';
 import { project, type Shape } from '../api/shape.js';
 import { isRecord } from '../api/values.js';
-import { messageOf } from '../telemetry/message-of.js';
 import { DecodeError, UnreadableObject, type Codec } from './codec.js';
 import { jsonCodec } from './json-codec.js';
 import { decodeStatus, protobufCodec } from './protobuf/protobuf-codec.js';
@@ -44,10 +43,14 @@ export function isMetadataOnly({ shape }: View): boolean {
 
 /** The codec for what the server chose to send. */
 export function codecFor(view: View, contentType: string = JSON_TYPE): Codec {
-  if (contentType.startsWith(JSON_TYPE)) return jsonCodec(!view.shape.fields);
+  if (contentType.startsWith(JSON_TYPE)) return jsonCodec(!view.shape.fields, isBuiltIn(view));
   const codec = contentType.startsWith(PROTOBUF_TYPE) && protobufFor(view);
   if (codec) return codec;
   throw new DecodeError(`the server sent ${view.id} as ${JSON.stringify(contentType)}`);
+}
+
+function isBuiltIn({ group }: View): boolean {
+  return !group.includes('.') || group.endsWith('.k8s.io');
 }
 
 function protobufFor(view: View): Codec | undefined {
@@ -88,12 +91,7 @@ export function tryAsObject<T extends KubeObject>(
   if (!isRecord(value) || !isRecord(value.metadata) || typeof value.metadata.name !== 'string') {
     return new UnreadableObject(value, `the server sent one of the ${view.id} without a name`);
   }
-  try {
-    if (view.shape.fields) return (codec?.isSelective ? value : project(view.shape, value)) as T;
-  } catch (error) {
-    // Lists nested thousands deep, where the view expects a mapping.
-    return new UnreadableObject(value, messageOf(error));
-  }
+  if (view.shape.fields) return (codec?.isSelective ? value : project(view.shape, value)) as T;
   // The server keeps managedFields when a PUT leaves them out. List items come without their kind.
   const { managedFields: _dropped, ...metadata } = value.metadata;
   return { apiVersion: view.apiVersion, kind: view.kind, ...value, metadata } as unknown as T;

@@ -26,6 +26,8 @@ export interface ApiContext extends TrackerContext {
   readonly isNamespaceTerminating?: (name?: string) => boolean;
   /** The object as one of the controller's informers holds it. */
   readonly cached: (view: View, at: ObjectName) => KubeObject | undefined;
+  /** Throws if the write may rest on an object that cannot be decoded. */
+  readonly refuseIfOnUnknown: (plan: Write<unknown>['plan']) => void;
   readonly dryRun?: (write: PlannedWrite) => void;
 }
 
@@ -278,6 +280,7 @@ export class Api extends Reader {
     const { verb, resource, namespace, name } = plan;
     return this.#sender.journal.run(describeWrite(plan), async () => {
       this.policy.authorize?.(verb, targetOf(plan));
+      this.#context.refuseIfOnUnknown(plan);
       if (!dryRun) return send();
       const before = name === undefined ? undefined : cached(resource, { namespace, name });
       dryRun({ controller, ...plan, before });

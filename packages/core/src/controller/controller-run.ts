@@ -27,6 +27,7 @@ import type { PlannedWrite } from './planned-write.js';
 import { Reconciler, type ReconcilerContext } from './reconciler.js';
 import type { Term } from './term.js';
 import { terminatingNamespaces } from './terminating-namespaces.js';
+import { refuseIfOnUnknown } from './unknown-objects.js';
 
 const STUCK_MS = 300_000;
 
@@ -79,6 +80,9 @@ export class ControllerRun {
       policy: { ...shared.policy, signal: shared.signal, authorize, fieldManager },
       creator: new Creator(shared.webhooks),
       isNamespaceTerminating: terminatingNamespaces(shared.informers),
+      refuseIfOnUnknown: (plan) => {
+        refuseIfOnUnknown(plan, this.#informers);
+      },
       informersFor: (view, at) => this.#informersFor(view, at),
       cached: (view, at) =>
         this.#informersFor(view, at).flatMap(({ store }) => store.get(at) ?? [])[0],

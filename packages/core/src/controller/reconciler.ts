@@ -124,6 +124,16 @@ export class Reconciler implements Queue {
     }
   }
 
+  /** What the cache has of an object that cannot be decoded does not say what it wants. */
+  #throwIfUnknown(key: string): void {
+    if (!this.spec.for) return;
+    const at = parseKey(key);
+    for (const { unreadable } of this.context.informersFor(this.spec.for, at)) {
+      const unknown = unreadable.get(at);
+      if (unknown) throw unknown;
+    }
+  }
+
   #resync(key: string, startedAt: number): void {
     const { resyncMs } = this.spec;
     if (!resyncMs) return;
@@ -170,6 +180,7 @@ export class Reconciler implements Queue {
     const asked = new Set<string>();
     this.#activeAt.set(key, startedAt);
     try {
+      this.#throwIfUnknown(key);
       const outcome = await this.spec.reconcile(key, {
         api,
         now,

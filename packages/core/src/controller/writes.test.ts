@@ -1,6 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { consistently, eventually } from '@kcm/envtest';
 import * as kinds from '../api/built-in.js';
+import { RawJson } from '../codec/json.js';
 import {
   addFinalizer,
   adoptable,
@@ -11,6 +12,7 @@ import {
   controllerOf,
   defineController,
   defineCustomController,
+  defineResource,
   PodDisruptionBudgets,
   Pods,
   preferredResources,
@@ -217,6 +219,70 @@ it.concurrent(
     expect(stored.metadata.managedFields).toContainEqual(
       expect.objectContaining({ manager: 'mine', operation: 'Apply' }),
     );
+  }),
+);
+
+it.concurrent(
+  'an apply stores any character, though the server reads it as YAML',
+  scene(async (s) => {
+    const codes = [...Array(0x100).keys(), 0x2028, 0x2029, 0xfeff, 0xfffe, 0xffff, 0x1f600];
+    const data = {
+      all: codes.map((code) => String.fromCodePoint(code)).join(' '),
+      odd: '\\ud800\\\x7f',
+    };
+    const map = (name) => ({
+      metadata: { namespace: s.namespace, name },
+      data: { ...data, half: '\ud800' },
+    });
+    const ours = await reconciling(s, (api) => api.apply(ConfigMaps, map('api')));
+    const [envtests] = await s.cluster.apply([
+      { apiVersion: 'v1', kind: 'ConfigMap', ...map('envtest') },
+    ]);
+    for (const stored of [ours, envtests]) expect(stored.data).toEqual({ ...data, half: '\ufffd' });
+  }),
+);
+
+it.concurrent(
+  'lists nested as deep as the server stores them are read through any view',
+  scene(async (s) => {
+    const names = { kind: 'Nest', plural: 'nests' };
+    const openAPIV3Schema = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+    const versions = [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema } }];
+    await s.cluster.apply([
+      {
+        apiVersion: 'apiextensions.k8s.io/v1',
+        kind: 'CustomResourceDefinition',
+        metadata: { name: 'nests.example.com' },
+        spec: { group: 'example.com', scope: 'Namespaced', names, versions },
+      },
+    ]);
+    const Nests = defineResource({
+      group: 'example.com',
+      version: 'v1',
+      ...names,
+      namespaced: true,
+    });
+    const at = { namespace: s.namespace, name: 'deep' };
+    const nest = (size) => ({
+      spec: {
+        size,
+        items: new RawJson(`${'['.repeat(9000)}{"a":null},${size}${']'.repeat(9000)}`),
+      },
+    });
+    await s.client.create(Nests, { metadata: at, ...nest(1) });
+    const sizes = [];
+    const watching = (view, name) =>
+      defineController({ name, for: view, reconcile: ({ spec }) => void sizes.push(spec.size) });
+    const through = Nests.select('spec.size', 'spec.items.name');
+    const views = [through, Nests.select('spec.size', 'spec.items'), Nests];
+    const managers = [
+      await s.run([watching(through, 'alone')]),
+      await s.run(views.map((view, i) => watching(view, `sharing-${i}`))),
+    ];
+    await eventually(() => expect(sizes).toEqual([1, 1, 1, 1]));
+    await s.client.patch(through, at, nest(2));
+    await eventually(() => expect(sizes.slice(4)).toEqual([2, 2, 2, 2]));
+    expect(managers.flatMap(({ manager }) => manager.status().problems)).toEqual([]);
   }),
 );
 

@@ -24,7 +24,7 @@ export function problemsOf(informer: Informer): Problem[] {
           },
         ]
       : []),
-    ...informer.unreadable
+    ...informer.unreadable.messages
       .slice(0, MOST_OBJECTS_NAMED)
       .map((message) => ({ source: view.id, message, restartHelps: false, isContained: true })),
     ...errors.slice(0, MOST_OBJECTS_NAMED).map(({ controller, kind, key, message }) => ({

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
+import type { Informers } from '../cache/informers.js';
 import { ApiError } from '../client/errors.js';
 import { Elector } from '../leader/elector.js';
 import type { Leadership } from '../leader/leadership.js';
@@ -21,6 +22,7 @@ const POLL_MS = 500;
 export interface CampaignContext {
   readonly connections: Connections;
   readonly reachability: Reachability;
+  readonly informers: Informers;
   readonly logger: Logger;
   /** Called when the Lease shows that etcd has been restored. */
   readonly onRestore: () => void;
@@ -31,6 +33,7 @@ export class Campaign {
   readonly #elector: Elector;
   readonly #logger: Logger;
   readonly #reachability: Reachability;
+  readonly #informers: Informers;
   readonly #leaseDurationMs: number;
   readonly #lasting = new LastingFailure();
   #leadership?: Leadership;
@@ -42,7 +45,7 @@ export class Campaign {
 
   constructor(
     private readonly options: ElectionOptions,
-    { connections, reachability, logger, onRestore }: CampaignContext,
+    { connections, reachability, informers, logger, onRestore }: CampaignContext,
   ) {
     const { name, namespace = 'kube-system', identity = `${hostname()}_${randomUUID()}` } = options;
     const { leaseDurationMs = 15_000, renewDeadlineMs = 10_000, retryPeriodMs = 2000 } = options;
@@ -54,6 +57,7 @@ export class Campaign {
     );
     this.#logger = logger.child({ lease: `${namespace}/${name}` });
     this.#reachability = reachability;
+    this.#informers = informers;
     this.#leaseDurationMs = leaseDurationMs;
     this.#refusals = new Refusals(connections.config.server);
     const timing = { leaseDurationMs, renewDeadlineMs, retryPeriodMs };
@@ -85,7 +89,7 @@ export class Campaign {
   }
 
   async win(signal: AbortSignal, onStandby: () => void): Promise<Leadership | undefined> {
-    while (this.#hasResigned && this.#reachability.isCutOff && !signal.aborted) {
+    while (this.#hasResigned && this.#hindrance !== undefined && !signal.aborted) {
       await pause(systemClock, POLL_MS, signal);
     }
     this.#hasResigned = false;
@@ -114,18 +118,27 @@ export class Campaign {
   }
 
   /**
-   * Ends a term whose controllers have been cut off for as long as the Lease lasts. An outage would
+   * Ends a term whose controllers have been cut off, or refused every list, for as long as the Lease lasts. An outage would
    * have cost the Lease by then, so the fault is ours, and another manager may do better.
    */
   async resignIfCutOff(leading: Leading): Promise<void> {
     for (let reachedAt = performance.now(); !leading.signal.aborted;) {
-      if (!this.#reachability.isCutOff) reachedAt = performance.now();
-      if (performance.now() - reachedAt >= this.#leaseDurationMs) {
+      const hindrance = this.#hindrance;
+      if (hindrance === undefined) reachedAt = performance.now();
+      else if (performance.now() - reachedAt >= this.#leaseDurationMs) {
         this.#hasResigned = true;
-        leading.resign(`only the Lease can be reached: ${this.#reachability.failure ?? ''}`);
+        leading.resign(hindrance);
       }
       await pause(systemClock, POLL_MS, leading.signal);
     }
+  }
+
+  /** Why no controller can work, while that is so. */
+  get #hindrance(): string | undefined {
+    const { isCutOff, failure = '' } = this.#reachability;
+    if (isCutOff) return `only the Lease can be reached: ${failure}`;
+    const { refusal } = this.#informers;
+    return refusal === undefined ? undefined : `every list is refused: ${refusal}`;
   }
 
   #levelOf(error: unknown): 'warn' | 'debug' {

@@ -66,6 +66,49 @@ it.concurrent(
   }),
 );
 
+it.concurrent(
+  'gives up the Lease while every list is refused, but not while only some are',
+  scene(async (s) => {
+    const timing = { leaseDurationMs: 8000, renewDeadlineMs: 7000, retryPeriodMs: 500 };
+    const refusing = async (name, isRefused) => {
+      const proxy = await s.newProxy();
+      const heal = proxy.inject(({ resource }) => isRefused(resource), {
+        type: 'refuse',
+        code: 403,
+      });
+      const leaderElection = { name, namespace: s.namespace, identity: name, ...timing };
+      const holder = async () =>
+        (await s.client.get(Leases, { namespace: s.namespace, name }))?.spec.holderIdentity;
+      const running = s.launch([keeper(s.namespace)], {
+        kubeconfig: proxy.kubeconfig,
+        leaderElection,
+      });
+      await eventually(async () => (await holder()) === name);
+      return { ...running, heal, holder };
+    };
+    const some = await refusing('some', (resource) => resource === 'secrets');
+    const all = await refusing('all', (resource) => ['secrets', 'configmaps'].includes(resource));
+    await eventually(async () => (await all.holder()) === '', { timeoutMs: 60_000 });
+    expect(warnings(all, 'No longer the leader').at(-1).reason).toContain('every list is refused');
+    await consistently(async () => (await all.holder()) === '');
+    expect(warnings(some, 'No longer the leader')).toEqual([]);
+    all.heal();
+    await wanting(s.client, s.namespace, 1);
+    await has(s, 1);
+  }),
+);
+
+it.concurrent(
+  'logs what a kubeconfig is warned of',
+  scene(async (s) => {
+    const config = await loadKubeconfig({ kubeconfig: s.cluster.kubeconfig, env: {} });
+    const running = await s.run([], { kubeconfig: { ...config, warnings: ['a slip'] } });
+    expect(warnings(running, 'The kubeconfig may be mistaken')).toMatchObject([
+      { problem: 'a slip' },
+    ]);
+  }),
+);
+
 /** Keeps clients waiting while the apiserver is away, so that none sees a failure to connect. */
 async function loadBalancer({ cluster }) {
   const balancer = { ready: Promise.resolve() };

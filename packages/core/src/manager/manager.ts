@@ -105,6 +105,9 @@ export class Manager {
   async #connect(): Promise<Connections> {
     for (const controller of this.#controllers) await controller.validate?.();
     const config = await loadKubeconfig(this.#options);
+    for (const problem of config.warnings ?? []) {
+      this.#logger.warn({ problem }, 'The kubeconfig may be mistaken');
+    }
     return new Connections(config, this.#options, this.#metrics, this.#logger);
   }
 
@@ -136,7 +139,8 @@ export class Manager {
       for (const informer of informers.all) informer.distrust();
     };
     const campaign =
-      election && new Campaign(election, { connections, reachability, logger, onRestore });
+      election &&
+      new Campaign(election, { connections, reachability, informers, logger, onRestore });
     const context = {
       controllers,
       connections,

@@ -36,6 +36,7 @@ const IDENTITY = planFor(
   'PartialObjectMetadata',
   shapeOf(['metadata.name', 'metadata.namespace', 'metadata.resourceVersion']),
 );
+const METADATA = planFor('PartialObjectMetadata', shapeOf(['metadata']));
 
 /** Leaves a value to be read later. */
 const SPAN: ValueReader = {
@@ -79,8 +80,15 @@ function readObject(plan: Plan, cursor: Cursor): Fields | UnreadableObject {
   try {
     return readFields(plan, cursor, {});
   } catch (error) {
-    const identity = readFields(IDENTITY, new Cursor(bytes, at, end), {});
-    return new UnreadableObject(identity, messageOf(error));
+    return new UnreadableObject(salvage(bytes, at, end), messageOf(error));
+  }
+}
+
+function salvage(bytes: Buffer, at: number, end: number): Fields {
+  try {
+    return readFields(METADATA, new Cursor(bytes, at, end), {});
+  } catch {
+    return readFields(IDENTITY, new Cursor(bytes, at, end), {});
   }
 }
 
