@@ -275,7 +275,7 @@ describe('pods', () => {
       'is ready behind a lagging cache',
       (s) => (s.proxy.inject(NODE_WATCH, { type: 'hold' }), s.report('a2', 'True')),
     ],
-  ])('are left to a kubelet that %s', async (_name, comeBack) => {
+  ])('are left to a kubelet that %s', async (name, comeBack) => {
     const s = await stageWith(['a1', 'a2']);
     s.living.delete('a2');
     await s.report('a2', 'Unknown');
@@ -283,6 +283,8 @@ describe('pods', () => {
     await comeBack(s);
     const readiness = await s.pod('web', 'a2');
     await consistently(async () => (await readiness()) === 'True');
+    if (name.startsWith('renews'))
+      await eventually(() => s.notes('a2').includes('its kubelet says which pods are ready'));
   });
 });
 

@@ -44,7 +44,7 @@ export const nodeLifecycleController = defineCustomController({
 /** After a check, wakes the nodes that it found dead, and the unready ones if the zones' health has changed. */
 function nodeWaker(term: LifecycleTerm, monitor: Monitor, queue: Queue) {
   const describeZones = (): string =>
-    [...monitor.census.zones.keys()]
+    [...monitor.health.zones.keys()]
       .map((zone) => whyNotTainted(zone, monitor, term.options))
       .join();
   let lastHealth = describeZones();

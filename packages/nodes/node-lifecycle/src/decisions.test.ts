@@ -1,6 +1,6 @@
 import { describe, expect, it } from '@jest/globals';
 import fc from 'fast-check';
-import { censusOf } from './census.js';
+import { healthOf } from './cluster-health.js';
 import { nodeLifecycleController } from './controller.js';
 import { Heartbeats } from './heartbeats.js';
 import { taintChanges } from './taints.js';
@@ -88,8 +88,8 @@ describe('a zone', () => {
   it('counts a dead node before it is marked, and an excluded one never', () => {
     const labels = { [`${PREFIX}exclude-disruption`]: '' };
     const nodes = [node(), node({ labels }), node({ labels, ready: 'False' })];
-    const census = censusOf(nodes, (one) => (one === nodes[0] ? 'dead' : 'heard'));
-    expect(census).toEqual({
+    const health = healthOf(nodes, (one) => (one === nodes[0] ? 'dead' : 'heard'));
+    expect(health).toEqual({
       cluster: 'dead',
       zones: new Map([['', { size: 1, unready: 1, waiting: ['n'] }]]),
     });

@@ -5,7 +5,7 @@ import { stateOf } from './zones.js';
 
 /** Why an unready node in a zone has no NoExecute taint yet. */
 export function whyNotTainted(key: string, monitor: Monitor, settings: Settings): string {
-  const { zones, cluster } = monitor.census;
+  const { zones, cluster } = monitor.health;
   const zone = zones.get(key);
   const none = 'Its pods are not evicted';
   if (!monitor.isListening) return `${none} while the manager cannot hear the nodes.`;

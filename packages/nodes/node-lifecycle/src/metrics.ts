@@ -18,7 +18,7 @@ export function lifecycleMetrics({ metrics, signal }: LifecycleTerm, monitor: Mo
   const labelNames = ['zone'] as const;
   for (const [name, help, valueOf] of ZONE_GAUGES) {
     metrics.sampled({ name: `node_collector_${name}`, help, labelNames }, signal, (gauge) => {
-      for (const [key, zone] of monitor.census.zones) {
+      for (const [key, zone] of monitor.health.zones) {
         if (zone.size > 0) gauge.set({ zone: key }, valueOf(zone));
       }
     });

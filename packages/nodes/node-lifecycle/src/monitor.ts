@@ -1,5 +1,5 @@
 import { finishesWithin, indexed, byNode, type Term } from '@kcm/core';
-import { censusOf, needsLiveRead, type Census } from './census.js';
+import { healthOf, needsLiveRead, type ClusterHealth } from './cluster-health.js';
 import { Heartbeats, type Liveness } from './heartbeats.js';
 import type { options } from './options.js';
 import {
@@ -23,7 +23,7 @@ export type LifecycleTerm = Term<typeof watches, typeof options>;
 export class Monitor {
   readonly #term: LifecycleTerm;
   readonly #heartbeats: Heartbeats;
-  #census: Census;
+  #health: ClusterHealth;
   #checkedAt: number;
   /** From a sign that the apiserver is out of reach, until it has answered a live read promptly. */
   #isCutOff = false;
@@ -32,14 +32,14 @@ export class Monitor {
     this.#term = term;
     this.#heartbeats = new Heartbeats(term.options);
     this.#checkedAt = term.clock.monotonic();
-    this.#census = censusOf(this.#sample(), this.livenessOf);
+    this.#health = healthOf(this.#sample(), this.livenessOf);
   }
 
-  get census(): Census {
-    return this.#census;
+  get health(): ClusterHealth {
+    return this.#health;
   }
 
-  /** Whether the census can be trusted: the last check was on time, and could hear the nodes. */
+  /** Whether `health` can be trusted: the last check was on time, and could hear the nodes. */
   get isListening(): boolean {
     const limitMs = this.#term.options.monitorPeriodMs + this.#heartbeats.patienceMs;
     return !this.#isCutOff && this.#term.clock.monotonic() - this.#checkedAt <= limitMs;
@@ -47,8 +47,8 @@ export class Monitor {
 
   /** How many of a zone's nodes may get a NoExecute taint in a second, as things stand. */
   evictionRateIn(key: string): number {
-    const zone = this.#census.zones.get(key);
-    const isSafe = this.isListening && this.#census.cluster === 'alive';
+    const zone = this.#health.zones.get(key);
+    const isSafe = this.isListening && this.#health.cluster === 'alive';
     return zone && isSafe ? evictionRateOf(zone, this.#term.options) : 0;
   }
 
@@ -80,7 +80,7 @@ export class Monitor {
       await this.#readLive();
       nodes = this.#sample();
     }
-    this.#adopt(censusOf(nodes, this.livenessOf));
+    this.#adopt(healthOf(nodes, this.livenessOf));
     this.#checkedAt = clock.monotonic();
     return nodes;
   }
@@ -105,17 +105,17 @@ export class Monitor {
     else logger.info({}, 'Hearing the nodes again. Each has a whole grace period');
   }
 
-  #adopt(census: Census): void {
+  #adopt(health: ClusterHealth): void {
     const { clock, logger, options } = this.#term;
-    const before = this.#census;
-    this.#census = census;
-    if (census.cluster === 'dead' && before.cluster !== 'dead' && census.zones.size > 0) {
+    const before = this.#health;
+    this.#health = health;
+    if (health.cluster === 'dead' && before.cluster !== 'dead' && health.zones.size > 0) {
       logger.warn({}, 'No zone has a ready node, so no pods are evicted');
-    } else if (census.cluster !== 'dead' && before.cluster === 'dead') {
+    } else if (health.cluster !== 'dead' && before.cluster === 'dead') {
       // Whatever kept this node from us may have kept the others too.
       this.#heartbeats.restartGrace(clock.monotonic());
     }
-    for (const [key, zone] of census.zones) {
+    for (const [key, zone] of health.zones) {
       const known = before.zones.get(key);
       const state = stateOf(zone, options);
       if (state === (known ? stateOf(known, options) : 'Normal')) continue;

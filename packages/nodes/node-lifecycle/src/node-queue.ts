@@ -31,7 +31,7 @@ export function nodeQueue(term: LifecycleTerm, monitor: Monitor, metrics: Lifecy
       return;
     }
     if (lacksNoExecute(node)) explain(whyNotTainted(zoneOf(node), monitor, options));
-    const changes = taintChanges(node, monitor.census.cluster === 'dead' ? 'remove' : 'keep');
+    const changes = taintChanges(node, monitor.health.cluster === 'dead' ? 'remove' : 'keep');
     if (changes.add.length + changes.remove.length > 0) {
       await api.jsonPatch(MonitoredNodes, node, taintPatch(node, changes, now));
     }

@@ -13,7 +13,7 @@ interface Line {
 
 /**
  * Gives unready nodes their NoExecute taint, one at a time at their zone's rate. Returns a function
- * to call after each census.
+ * to call after each check.
  */
 export function zoneQueue(
   term: LifecycleTerm,
@@ -67,7 +67,7 @@ export function zoneQueue(
   });
 
   return () => {
-    const { zones } = monitor.census;
+    const { zones } = monitor.health;
     for (const zone of lines.keys()) if (!zones.has(zone)) lines.delete(zone);
     for (const [zone, { waiting }] of zones) {
       const line = lines.get(zone) ?? { waiting: new Set(), lastTaintedAt: -Infinity };

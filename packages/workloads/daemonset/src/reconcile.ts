@@ -13,7 +13,7 @@ import { byPlace, HASH_LABEL, hashOf, placeIn } from './pods.js';
 import { Progress } from './progress.js';
 import { isUrgent, statusOf, type Counts } from './status.js';
 import { stepsFor } from './steps.js';
-import { survey } from './survey.js';
+import { updatePlans } from './update-plans.js';
 
 const KIND = { resource: DaemonSets, hashLabel: HASH_LABEL };
 const STATUS_DELAY_MS = 500;
@@ -31,7 +31,7 @@ export async function reconcile(set: DaemonSet, context: Context): Promise<void>
 
   const history = await recordTemplate(KIND, set, context);
   const hash = hashFor(history.latest);
-  await survey(set, [hash, ...history.equivalent.map(hashFor)], progress, context);
+  await updatePlans(set, [hash, ...history.equivalent.map(hashFor)], progress, context);
   const { creations, deletions, updating, notes } = stepsFor(set, progress.plans);
   notes.forEach(explain);
 

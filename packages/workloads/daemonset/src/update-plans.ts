@@ -19,7 +19,7 @@ import { strategyOf } from './strategy.js';
 const UNDECIDED = { usesLimit: true, wait: 'a pod there could not be adopted or released' };
 
 /** Claims pods, and plans anew for each node that has changed. Only a change to the set itself costs a look at every node. */
-export async function survey(
+export async function updatePlans(
   set: DaemonSet,
   hashes: readonly string[],
   progress: Progress,

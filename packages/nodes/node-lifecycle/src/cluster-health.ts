@@ -4,7 +4,7 @@ import { readinessOf, type MonitoredNode } from './views.js';
 import { isExcluded, zoneOf, type Zone } from './zones.js';
 
 /** The health of the cluster at one check. */
-export interface Census {
+export interface ClusterHealth {
   readonly zones: ReadonlyMap<string, Zone & { readonly waiting: readonly string[] }>;
   /**
    * - `alive`: some node is ready and has been heard from lately.
@@ -16,12 +16,12 @@ export interface Census {
 }
 
 /** Counts the zones' nodes, and lists those that wait for a NoExecute taint. */
-export function censusOf(
+export function healthOf(
   nodes: readonly MonitoredNode[],
   livenessOf: (node: MonitoredNode) => Liveness,
-): Census {
+): ClusterHealth {
   const zones = new Map<string, { size: number; unready: number; waiting: string[] }>();
-  let cluster: Census['cluster'] = 'dead';
+  let cluster: ClusterHealth['cluster'] = 'dead';
   for (const node of nodes) {
     const key = zoneOf(node);
     const zone = zones.get(key) ?? { size: 0, unready: 0, waiting: [] };
