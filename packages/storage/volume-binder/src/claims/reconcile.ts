@@ -1,5 +1,6 @@
 import {
   ApiError,
+  isAddressable,
   isOutcomeUnknown,
   messageOf,
   isTerminating,
@@ -193,9 +194,11 @@ async function markLost(
     explain(cached.message);
     return undefined;
   }
-  const name = claim.spec?.volumeName;
-  const loss = name ? obstacleTo(claim, await api.get(PersistentVolumes, { name })) : cached;
-  explain(loss?.message ?? `Waiting for the cache to show the volume ${name ?? ''} as it is.`);
+  const name = claim.spec?.volumeName ?? '';
+  const loss = isAddressable(name)
+    ? obstacleTo(claim, await api.get(PersistentVolumes, { name }))
+    : cached;
+  explain(loss?.message ?? `Waiting for the cache to show the volume ${name} as it is.`);
   if (!loss?.event) return { requeueAfterMs: periodMs(options) };
   await api.updateStatus(PersistentVolumeClaims, claimInPhase(claim, 'Lost'));
   events.warning(PersistentVolumeClaims, claim, loss.event.reason, loss.message);

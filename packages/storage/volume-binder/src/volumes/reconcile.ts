@@ -1,6 +1,7 @@
 import {
   hasFinalizer,
   isTerminating,
+  isAddressable,
   keyOf,
   messageOf,
   removeFinalizer,
@@ -74,6 +75,12 @@ async function reclaim(
   const next = reclaimOf(volume);
   const mustFail = next.action === 'fail' && volume.status?.phase !== 'Failed';
   if (!isReleased(volume) || mustFail || next.action === 'recycle' || next.action === 'delete') {
+    if (![at.namespace ?? '', at.name].every(isAddressable)) {
+      explain(
+        'No claim can have the name in its claimRef, so it stays as it is until that is mended.',
+      );
+      return undefined;
+    }
     // A provisioner deletes the disk of a released volume, and the cache may merely be behind.
     if (standingOf(volume, await api.get(PersistentVolumeClaims, at)) !== 'released') {
       explain(`The claim ${keyOf(at)} exists, though the cache does not show it yet.`);

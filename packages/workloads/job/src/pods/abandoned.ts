@@ -1,6 +1,7 @@
 import {
   controllerOf,
   endOfJob,
+  isAddressable,
   Jobs,
   keyOf,
   on,
@@ -53,7 +54,7 @@ export function abandonedPodsQueue(
     const suspects = tracked.filter((pod) => isAbandoned(pod, jobs.get(at)));
     if (suspects.length === 0) return;
     // A pod that is released by mistake is never counted, so the cache's word is not enough.
-    const live = await api.get(Jobs, at);
+    const live = isAddressable(at.name) ? await api.get(Jobs, at) : undefined;
     const abandoned = suspects.filter((pod) => isAbandoned(pod, live));
     if (abandoned.length < suspects.length) requeueAfter(RECHECK_MS);
     await forEachPod(abandoned, (pod) => removeFinalizer(api, JobPods, pod, TRACKING));
