@@ -33,6 +33,7 @@ import { podGarbageCollector } from '@kcm/pod-garbage-collector';
 import { podCertificateRequestCleaner } from '@kcm/podcertificaterequest-cleaner';
 import { replicaSetController } from '@kcm/replicaset';
 import { replicationControllerController } from '@kcm/replicationcontroller';
+import { resourceClaimController } from '@kcm/resourceclaim';
 import { resourceQuotaController } from '@kcm/resourcequota';
 import { rootCaCertificatePublisher } from '@kcm/root-ca-certificate-publisher';
 import { serviceCidrController } from '@kcm/service-cidr';
@@ -76,6 +77,7 @@ export const controllers: readonly Controller[] = [
   nodeLifecycleController,
   taintEvictionController,
   nodeTtlController,
+  resourceClaimController,
   nodeIpamController,
   serviceCidrController,
   csrApprovingController,

@@ -1,0 +1,7 @@
+import { option } from '@kcm/core';
+
+export const dynamicResourceAllocation = option.gate(
+  'DynamicResourceAllocation',
+  true,
+  'Runs the controllers of ResourceClaims.',
+);
