@@ -10,6 +10,7 @@ import { csrApprovingController } from '@kcm/csr-approving';
 import { csrCleanerController } from '@kcm/csr-cleaner';
 import { csrSigningController } from '@kcm/csr-signing';
 import { deploymentController } from '@kcm/deployment';
+import { deviceTaintEvictionController } from '@kcm/device-taint-eviction';
 import { disruptionController } from '@kcm/disruption';
 import { endpointsController } from '@kcm/endpoints';
 import { endpointSliceController } from '@kcm/endpointslice';
@@ -38,6 +39,8 @@ import { resourceQuotaController } from '@kcm/resourcequota';
 import { rootCaCertificatePublisher } from '@kcm/root-ca-certificate-publisher';
 import { serviceCidrController } from '@kcm/service-cidr';
 import { serviceAccountController } from '@kcm/serviceaccount';
+import { storageVersionMigrator } from '@kcm/storage-version-migrator';
+import { storageVersionGarbageCollector } from '@kcm/storageversion-garbage-collector';
 import { taintEvictionController } from '@kcm/taint-eviction';
 import { statefulSetController } from '@kcm/statefulset';
 import { ttlAfterFinishedController } from '@kcm/ttl-after-finished';
@@ -78,6 +81,9 @@ export const controllers: readonly Controller[] = [
   taintEvictionController,
   nodeTtlController,
   resourceClaimController,
+  deviceTaintEvictionController,
+  storageVersionGarbageCollector,
+  storageVersionMigrator,
   nodeIpamController,
   serviceCidrController,
   csrApprovingController,

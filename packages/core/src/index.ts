@@ -33,6 +33,7 @@ export {
   type ResourceNames,
   type View,
 } from './api/resource.js';
+export { compareVersions } from './api/resource-version.js';
 export * from './api/reviews.js';
 export { matchesSelector, type Labels, type LabelSelector } from './api/selector.js';
 export { formatSelector, parseSelector } from './api/selector-text.js';

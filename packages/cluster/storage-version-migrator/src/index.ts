@@ -1,0 +1,1 @@
+export { storageVersionMigrator } from './controller.js';

@@ -1,0 +1,1 @@
+export { storageVersionGarbageCollector } from './controller.js';

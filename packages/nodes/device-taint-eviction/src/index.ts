@@ -1,0 +1,1 @@
+export { deviceTaintEvictionController } from './controller.js';
