@@ -8,12 +8,10 @@ import {
   PersistentVolumes,
   Pods,
   subresource,
-  type Pass,
   type Queue,
 } from '@kcm/core';
 import { hasBeenBound } from './claims/binding.js';
 import { reconcileClaim } from './claims/reconcile.js';
-import type { Context } from './context.js';
 import { Matcher } from './matching/matcher.js';
 import { nearMisses } from './matching/near-misses.js';
 import { serveMetrics } from './metrics.js';
@@ -60,9 +58,6 @@ export const persistentVolumeBinder = defineCustomController({
       claims.add(key);
     };
     const shared = { ...term, matcher, recycler, measures, wakeClaim };
-    // To copy the term for each reconcile would cost more than most of them do.
-    const contextOf = (pass: Pass): Context =>
-      Object.assign(Object.create(shared) as typeof shared, pass);
 
     const claims: Queue = term.queue({
       name: 'claims',
@@ -72,7 +67,7 @@ export const persistentVolumeBinder = defineCustomController({
       reconcile(key, pass) {
         matcher.stopWaiting(key);
         const claim = caches.claims.get(parseKey(key));
-        return claim && reconcileClaim(claim, contextOf(pass));
+        return claim && reconcileClaim(claim, { ...shared, ...pass });
       },
     });
     const volumes: Queue = term.queue({
@@ -81,7 +76,7 @@ export const persistentVolumeBinder = defineCustomController({
       for: PersistentVolumes,
       triggers: volumeTriggers(caches),
       async reconcile(name, pass) {
-        const context = contextOf(pass);
+        const context = { ...shared, ...pass };
         const volume = caches.volumes.get({ name });
         if (!(await recycler.stopUnwanted(name, volume, context))) return undefined;
         return volume && reconcileVolume(volume, context);
