@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { collectWhenIdle } from './idle-collection.js';
 import { main, STOP_SIGNALS } from './program.js';
 import { applyV8Settings } from './v8-settings.js';
 
@@ -6,6 +7,7 @@ import { applyV8Settings } from './v8-settings.js';
 const FLUSH_MS = 2000;
 
 applyV8Settings();
+collectWhenIdle();
 
 // Whoever read our output may have gone, as `head` does.
 process.stdout.on('error', () => process.exit(1));
