@@ -23,7 +23,14 @@ async function collections(...checks) {
 }
 
 it.each([
-  ['waits for the work to end', [[80, 0.5], [80, 0.01]], [1]],
+  [
+    'waits for the work to end',
+    [
+      [80, 0.5],
+      [80, 0.01],
+    ],
+    [1],
+  ],
   ['leaves a heap that has hardly grown', [[49, 0]], []],
   ['leaves a heap that would stop the event loop for long', [[300, 0]], []],
   ['collects at most once a minute', Array(14).fill([80, 0]), [0, 12]],

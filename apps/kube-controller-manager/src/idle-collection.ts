@@ -23,7 +23,8 @@ export function idleCollector(heap: Heap): (utilization: number) => Promise<void
   return async (utilization) => {
     const size = heap.size();
     const isWorthIt = size >= restingSize * LEAST_GROWTH && size <= MOST_BYTES;
-    if (++checksSince < LEAST_CHECKS_BETWEEN || utilization > IDLE_UTILIZATION || !isWorthIt) return;
+    if (++checksSince < LEAST_CHECKS_BETWEEN || utilization > IDLE_UTILIZATION || !isWorthIt)
+      return;
     checksSince = 0;
     await heap.collect();
     restingSize = heap.size();

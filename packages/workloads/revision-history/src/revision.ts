@@ -1,7 +1,7 @@
 import { ControllerRevisions, type ObjectOf } from '@kcm/core';
 
 /** The hash of a revision's template as a later apiserver shows it, with defaults that the revision lacks. */
-export const DEFAULTED_HASH = 'kcm.io/defaulted-template-hash';
+export const DEFAULTED_HASH = 'kcm-ts/defaulted-template-hash';
 
 export const Revisions = ControllerRevisions.select(
   'metadata.labels',
