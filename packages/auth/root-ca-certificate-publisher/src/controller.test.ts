@@ -30,8 +30,16 @@ it('publishes a replaced file, and keeps the last bundle while the file is unfit
   await writeFile(rootCaFile, 'not a certificate');
   await inTime(() => problems().join().includes('no PEM certificate'));
   expect(await published()).toBe(first);
+  expect(running.manager.status().problems).toMatchObject([{ isContained: true }]);
 
   await writeFile(rootCaFile, second);
   await inTime(async () => (await published()) === second);
   expect(problems()).toEqual([]);
+});
+
+it('stops a standby too, if the file is unfit at the start', async () => {
+  const rootCaFile = join(cluster.directory, 'none.pem');
+  await expect(rootCaCertificatePublisher.with({ rootCaFile }).validate()).rejects.toThrow(
+    'ENOENT',
+  );
 });

@@ -6,13 +6,11 @@ import {
   keyOf,
   named,
   Namespaces,
-  option,
   referenced,
   type KubeObject,
 } from '@kcm/core';
-import { readBundle } from './bundle.js';
+import { checkRootCaFile, measuring, readRootCa, rootCaFile } from '@kcm/root-ca';
 import { CONFIG_MAP, corrected, newConfigMap } from './config-map.js';
-import { measuring } from './metrics.js';
 import { followBundle } from './reload.js';
 
 /** Keeps the cluster's CA bundle in the ConfigMap `kube-root-ca.crt` of every namespace. */
@@ -28,29 +26,18 @@ export const rootCaCertificatePublisher = defineController({
       keyOf({ namespace: metadata.name, name: CONFIG_MAP }),
     ]),
   },
-  options: {
-    rootCaFile: option.string(
-      'root-ca-file',
-      '',
-      "The PEM bundle to publish in every namespace. Default: the kubeconfig's authority.",
-    ),
-  },
+  options: { rootCaFile },
   permissions: [allow(ConfigMaps, 'create', 'update')],
+  validate: checkRootCaFile,
 
   async setup(term, queue) {
-    const {
-      options: { rootCaFile },
-      caches,
-      certificateAuthority,
-      metrics,
-      logger,
-    } = term;
-    const bundle = await (rootCaFile ? readBundle(rootCaFile) : certificateAuthority());
+    const { options, caches, metrics, logger } = term;
+    const bundle = await readRootCa(term);
     if (!bundle)
       logger.warn({}, 'There is no certificate authority to publish: set --root-ca-file');
-    const state = { bundle, measure: measuring(metrics) };
-    if (rootCaFile && bundle) {
-      followBundle(term, rootCaFile, bundle, (replacement) => {
+    const state = { bundle, measure: measuring(metrics, 'root_ca_cert_publisher') };
+    if (options.rootCaFile && bundle) {
+      followBundle(term, options.rootCaFile, bundle, (replacement) => {
         state.bundle = replacement;
         for (const { metadata } of caches.primary.list()) queue.add(metadata.name, true);
       });

@@ -1,5 +1,5 @@
 import { messageOf, type Term } from '@kcm/core';
-import { readBundle } from './bundle.js';
+import { readBundle } from '@kcm/root-ca';
 
 const POLL_MS = 5000;
 /** A file that is being written can be valid and still lack a certificate. */
@@ -13,7 +13,9 @@ export function followBundle(
   publish: (bundle: string) => void,
 ): void {
   let problem: string | undefined;
-  reportHealth(() => (problem ? [`publishes the last good bundle, since ${problem}`] : []));
+  reportHealth(() => (problem ? [`publishes the last good bundle, since ${problem}`] : []), {
+    isContained: true,
+  });
   queue({
     name: 'root_ca_cert_publisher_file',
     async reconcile(_key, { hasWaited, requeueAfter }) {

@@ -1,2 +1,2 @@
 export { measuring } from './metrics.js';
-export { checkRootCaFile, readRootCa, rootCaFile } from './root-ca.js';
+export { checkRootCaFile, readBundle, readRootCa, rootCaFile } from './root-ca.js';

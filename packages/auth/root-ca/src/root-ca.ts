@@ -28,7 +28,8 @@ export async function checkRootCaFile({ rootCaFile: path }: Settings): Promise<v
   if (path) await readBundle(path);
 }
 
-async function readBundle(path: string): Promise<string> {
+/** The text of a PEM file of certificates. Anything that is unfit to publish is a `ConfigError`. */
+export async function readBundle(path: string): Promise<string> {
   try {
     const text = await readFile(path, 'utf8');
     const certificates = text.match(CERTIFICATE)?.map((pem) => new X509Certificate(pem));

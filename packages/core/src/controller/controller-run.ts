@@ -53,7 +53,7 @@ export class ControllerRun {
   readonly #context: ReconcilerContext;
   readonly #informers = new Set<{ readonly informer: Informer }>();
   readonly #reconcilers: Reconciler[] = [];
-  readonly #checks: (() => readonly string[])[] = [];
+  readonly #checks: Parameters<Term['reportHealth']>[] = [];
   readonly #answers: Parameters<Term['onExplain']>[0][] = [];
   readonly #pages = new Map<string, Parameters<Term['serveDebug']>[1]>();
   /** The triggers that are still queueing what was there at the start. */
@@ -134,9 +134,9 @@ export class ControllerRun {
         restartHelps: false,
         isContained: true,
       })),
-      ...this.#checks
-        .flatMap((check) => check())
-        .map((message) => ({ source, message, restartHelps: false })),
+      ...this.#checks.flatMap(([check, options]) =>
+        check().map((message) => ({ source, message, restartHelps: false, ...options })),
+      ),
       ...stuck.map((key) => ({
         source,
         message: `stuck on ${key} for over ${formatDuration(STUCK_MS)}`,
@@ -182,7 +182,7 @@ export class ControllerRun {
       },
       watch: (view, until) => this.#watch(view, until),
       watchKinds: (spec) => WatchedKinds.start(term, this.shared.discoveryLoop, spec),
-      reportHealth: (check) => this.#checks.push(check),
+      reportHealth: (check, options) => this.#checks.push([check, options]),
       onExplain: (answer) => this.#answers.push(answer),
       serveDebug: (page, render) => this.#pages.set(page, render),
     };

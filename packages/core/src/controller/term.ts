@@ -8,7 +8,7 @@ import type { Logger } from '../telemetry/logger.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import type { Clock } from '../time/clock.js';
 import type { EventRecorder } from './event-recorder.js';
-import type { DebugPage, Explanation } from './explanation.js';
+import type { DebugPage, Explanation, Problem } from './explanation.js';
 import type { Options, ValuesOf } from './options.js';
 import type { Queue, QueueSpec } from './queue.js';
 
@@ -41,8 +41,14 @@ export interface Term<W extends Watches = Watches, O extends Options = Options> 
    * the discovery and the watches. Resolves when the first lists have ended, or after 2 s; a dry run waits for all.
    */
   readonly watchKinds: (spec: KindsSpec) => Promise<WatchedKinds>;
-  /** Adds to the health report: `check` returns a sentence for each thing that is wrong now. */
-  readonly reportHealth: (check: () => readonly string[]) => void;
+  /**
+   * Adds to the health report: `check` returns a sentence for each thing that is wrong now. That fails
+   * readiness, unless `isContained` says that the controller still does its work.
+   */
+  readonly reportHealth: (
+    check: () => readonly string[],
+    options?: Pick<Problem, 'isContained'>,
+  ) => void;
   /** Answers `explain` for objects that are no queue's key. */
   readonly onExplain: (answer: (resource: View, at: ObjectName) => readonly Explanation[]) => void;
   /** Serves `/debug/controllers/<controller>/<page>`. */

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { rootCertificates } from 'node:tls';
 import { afterAll, expect, it } from '@jest/globals';
 import { ConfigError } from '@kcm/core';
-import { readBundle } from './bundle.js';
+import { readBundle } from './root-ca.js';
 
 const directory = mkdtempSync(join(tmpdir(), 'bundle-'));
 const pem = (type) => `-----BEGIN ${type}-----\nAAAA\n-----END ${type}-----\n`;
