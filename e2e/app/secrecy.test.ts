@@ -227,5 +227,9 @@ it('a controller that is given no key does not run, and the manager does', async
   await manager.says(
     /Controllers started controllers="?certificatesigningrequest-cleaner-controller\b(?!,)/,
   );
+  expect(manager.output().match(/Controller skipped.*/g)).toEqual([
+    expect.stringMatching(/it needs --(cluster-signing-cert|service-account-private-key)-file/),
+    expect.stringMatching(/it needs --(cluster-signing-cert|service-account-private-key)-file/),
+  ]);
   expect(await manager.stop()).toBe(0);
 });

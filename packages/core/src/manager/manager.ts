@@ -16,6 +16,7 @@ import { Connections } from './connections.js';
 import { Leading, type LeadingContext } from './leading.js';
 import type { ManagerOptions } from './manager-options.js';
 import { Reachability, Refusals } from './reachability.js';
+import { whySkipped } from './skipped-controllers.js';
 
 export interface ManagerStatus {
   readonly role: 'connecting' | 'standby' | 'leader' | 'stopped';
@@ -49,6 +50,9 @@ export class Manager {
     this.#controllers = controllers.filter(({ isEnabled }) => isEnabled);
     this.#options = options;
     this.#logger = options.logger ?? createLogger();
+    for (const one of controllers.filter(({ isEnabled }) => !isEnabled)) {
+      this.#logger.info({ controller: one.name, reason: whySkipped(one) }, 'Controller skipped');
+    }
     this.#metrics = new Metrics(options.registry);
     this.started = new Promise((resolve, reject) => (this.#settleStarted = { resolve, reject }));
     this.started.catch(() => undefined);
