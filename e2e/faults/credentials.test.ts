@@ -3,7 +3,13 @@ import { writeFileSync } from 'node:fs';
 import { afterAll, afterEach, beforeAll, expect, it } from '@jest/globals';
 import { bootstrapSignerController } from '@kcm/bootstrap-signer';
 import { writeAuthority } from '@kcm/certificate-requests/fixture';
-import { CertificateSigningRequests, ConfigMaps, Secrets, ServiceAccounts } from '@kcm/core';
+import {
+  CertificateSigningRequests,
+  ConfigMaps,
+  defineResource,
+  Secrets,
+  ServiceAccounts,
+} from '@kcm/core';
 import { csrApprovingController } from '@kcm/csr-approving';
 import { csrCleanerController } from '@kcm/csr-cleaner';
 import { csrSigningController } from '@kcm/csr-signing';
@@ -213,4 +219,36 @@ it('reports a refused certificate or token in an event, and writes it once it ca
   });
   heal();
   await Promise.all([certificateOf(cluster, at.name), tokenIn(cluster, at)]);
+});
+
+it('keeps what an admission policy quotes of a Secret out of explain', async () => {
+  const at = { namespace: await cluster.namespace(), name: 'quoted' };
+  await client.create(ServiceAccounts, { metadata: at });
+  await createTokenSecret(cluster, at, at.name, { stringData: { password: 'hush' } });
+  const metadata = { name: 'quoting' };
+  const kindOf = (kind, plural) =>
+    defineResource({ group: 'admissionregistration.k8s.io', version: 'v1', kind, plural });
+  const rule = { apiGroups: [''], apiVersions: ['v1'], resources: ['secrets'] };
+  await client.create(kindOf('ValidatingAdmissionPolicy', 'validatingadmissionpolicies'), {
+    metadata,
+    spec: {
+      matchConstraints: {
+        resourceRules: [{ ...rule, operations: ['UPDATE'], resourceNames: [at.name] }],
+      },
+      validations: [{ expression: 'false', messageExpression: 'string(object.data.password)' }],
+    },
+  });
+  await client.create(
+    kindOf('ValidatingAdmissionPolicyBinding', 'validatingadmissionpolicybindings'),
+    {
+      metadata,
+      spec: { policyName: metadata.name, validationActions: ['Deny'] },
+    },
+  );
+  await eventually(() =>
+    expect(client.patch(Secrets, at, { stringData: { a: 'b' } })).rejects.toThrow(btoa('hush')),
+  );
+  const { says, manager } = await run(tokenController);
+  await says(Secrets, at, "Policy 'quoting' did not admit it");
+  expect(JSON.stringify(manager.explain(Secrets, at))).not.toContain(btoa('hush'));
 });

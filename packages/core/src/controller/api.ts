@@ -1,4 +1,4 @@
-import { ServiceAccounts } from '../api/built-in.js';
+import { Secrets, ServiceAccounts } from '../api/built-in.js';
 import type { Applied, Draft, KubeObject, Model, ObjectName, WholeObject } from '../api/model.js';
 import { defineResource, type Resource, type View } from '../api/resource.js';
 import { Client, type DeleteOptions, type UpdateOptions } from '../client/client.js';
@@ -11,6 +11,7 @@ import type { Creator } from './creator.js';
 import type { Journal } from './journal.js';
 import { PlannedDeletes } from './planned-deletes.js';
 import { describeWrite, targetOf, type PlannedWrite } from './planned-write.js';
+import { withoutSecretValues } from './secret-refusals.js';
 import { namespaceTerminating, RECHECK_NAMESPACE_MS } from './terminating-namespaces.js';
 import { WriteTracker, type TrackerContext } from './write-tracker.js';
 import { creation, type CreateOptions } from './writes/create.js';
@@ -281,7 +282,12 @@ export class Api extends Reader {
     return this.#sender.journal.run(describeWrite(plan), async () => {
       this.policy.authorize?.(verb, targetOf(plan));
       this.#context.refuseIfOnUnknown(plan);
-      if (!dryRun) return send();
+      if (!dryRun) {
+        if (resource.id !== Secrets.id) return send();
+        return send().catch((error: unknown) => {
+          throw withoutSecretValues(error);
+        });
+      }
       const before = name === undefined ? undefined : cached(resource, { namespace, name });
       dryRun({ controller, ...plan, before });
       return pretend(before);
