@@ -10,7 +10,9 @@ import {
   SubjectAccessReviews,
   subresource,
 } from '@kcm/core';
-import { rulesFor } from './rbac.js';
+import { controllers } from '@kcm/kube-controller-manager';
+import { parseAllDocuments } from 'yaml';
+import { controllerRoles, rulesFor } from './rbac.js';
 
 it('grants what is declared, what caches need and a look after a create, and nothing else', () => {
   const controller = defineCustomController({
@@ -47,5 +49,23 @@ it('keeps names to their own rule, and grants no list of reviews', () => {
     { apiGroups: ['authorization.k8s.io'], resources: ['subjectaccessreviews'], verbs: ['create'] },
     { ...signers, verbs: ['attest'] },
     { ...signers, resourceNames: ['a.io/b'], verbs: ['sign'] },
+  ]);
+});
+
+it('gives the bootstrap controllers no right outside the namespaces that they work in', () => {
+  const names = ['bootstrap-signer-controller', 'token-cleaner-controller'];
+  const chosen = names.map((name) => controllers.find((one) => one.name === name));
+  const summaries = parseAllDocuments(controllerRoles(chosen, '')).map((document) => {
+    const { kind, metadata, roleRef, rules } = document.toJS();
+    const grants = rules?.map(({ verbs, resources }) => `${verbs} ${resources}`).join('; ');
+    return `${kind} in ${metadata.namespace}: ${grants ?? roleRef.kind}`;
+  });
+  expect(summaries).toEqual([
+    'Role in kube-public: list,watch configmaps; update configmaps',
+    'RoleBinding in kube-public: Role',
+    'Role in kube-system: list,watch secrets',
+    'RoleBinding in kube-system: Role',
+    'Role in kube-system: delete,get,list,watch secrets',
+    'RoleBinding in kube-system: Role',
   ]);
 });

@@ -5,6 +5,8 @@ import { signingTokenIn } from './signing-tokens.js';
 const CLUSTER_INFO = 'cluster-info';
 const SIGNATURE_PREFIX = 'jws-kubeconfig-';
 
+const ClusterInfo = narrowed(named(ConfigMaps, CLUSTER_INFO), { namespace: 'kube-public' });
+
 /** Signs the kubeconfig in `cluster-info` with each bootstrap token, so that a joining node can trust it. */
 export const bootstrapSignerController = defineController({
   name: 'bootstrap-signer-controller',
@@ -13,10 +15,10 @@ export const bootstrapSignerController = defineController({
   queueName: 'bootstrap_signer_queue',
   eventSource: false,
   isOffByDefault: true,
-  for: narrowed(named(ConfigMaps, CLUSTER_INFO), { namespace: 'kube-public' }),
+  for: ClusterInfo,
   watches: { tokens: BootstrapTokens },
   triggers: () => ({ tokens: {} }),
-  permissions: [allowNamed(ConfigMaps, [CLUSTER_INFO], 'update')],
+  permissions: [allowNamed(ClusterInfo, [CLUSTER_INFO], 'update')],
 
   async reconcile(clusterInfo, { caches, api, now, explain, requeueAfter, isDryRun }) {
     const { data: present = {} } = clusterInfo;

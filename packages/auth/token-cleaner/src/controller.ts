@@ -10,7 +10,7 @@ export const tokenCleanerController = defineController({
   eventSource: false,
   isOffByDefault: true,
   for: BootstrapTokens,
-  permissions: [allow(Secrets, 'get', 'delete')],
+  permissions: [allow(BootstrapTokens, 'get', 'delete')],
 
   async reconcile(secret, { api, now, explain, requeueAfter }) {
     const expiresAt = expiryOf(secret);

@@ -1,3 +1,4 @@
+import type { IndexedView } from '../cache/cache.js';
 import type { Target } from '../client/reader.js';
 
 type RequestVerb =
@@ -11,6 +12,8 @@ export interface Permission extends Pick<Target, 'group' | 'plural'> {
   readonly verbs: readonly Verb[];
   /** The only objects that it covers. Default: all. */
   readonly resourceNames?: readonly string[];
+  /** The only namespace in which generated roles grant it. Default: all. */
+  readonly namespace?: string;
 }
 
 /** The signers of certificates, for the verbs `sign`, `approve` and `attest`. */
@@ -23,14 +26,17 @@ export function subresource({ group, plural }: Target, name: string): Target {
   return { group, plural: `${plural}/${name}` };
 }
 
-/** Declares live reads and writes. Caches and events need no declaration. */
-export function allow({ group, plural }: Target, ...verbs: Verb[]): Permission {
-  return { group, plural, verbs };
+/** Declares live reads and writes, in one namespace if the view is narrowed to it. Caches and events need no declaration. */
+export function allow(
+  { group, plural, scope }: Target & Pick<IndexedView, 'scope'>,
+  ...verbs: Verb[]
+): Permission {
+  return { group, plural, verbs, ...(scope?.namespace && { namespace: scope.namespace }) };
 }
 
 /** Like `allow`, for the objects of these names alone. RBAC cannot limit a `create` in this way. */
 export function allowNamed(
-  target: Target,
+  target: Target & Pick<IndexedView, 'scope'>,
   resourceNames: readonly string[],
   ...verbs: Verb[]
 ): Permission {
