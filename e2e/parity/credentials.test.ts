@@ -431,8 +431,38 @@ describe('aggregated roles', () => {
     for (const name of ['left', 'right']) await grants(cluster, name, []);
   });
 
-  difference('a role that selects nothing loses the rules written into it', async ({ cluster }) => {
-    await createRole(cluster, 'by-hand', { selects: ['nothing'], resources: ['secrets'] });
-    await grants(cluster, 'by-hand', []);
+  scenario(
+    'a role that is offered no rules keeps its own, and hands them on',
+    async ({ cluster }) => {
+      await createRole(cluster, 'blank', { labels: ['blank'] });
+      await createRole(cluster, 'hand-a', {
+        labels: ['hand'],
+        selects: ['nothing'],
+        resources: ['a'],
+      });
+      await createRole(cluster, 'hand-b', {
+        labels: ['hand'],
+        selects: ['blank'],
+        resources: ['b'],
+      });
+      await createRole(cluster, 'hands', { selects: ['hand'] });
+      await grants(cluster, 'hands', ['a', 'b']);
+      await consistently(async () => {
+        const roles = ['hand-a', 'hand-b'].map((name) =>
+          cluster.client.get(ClusterRoles, { name }),
+        );
+        expect(await Promise.all(roles)).toMatchObject([{ rules: [{}] }, { rules: [{}] }]);
+      });
+    },
+  );
+
+  difference('a restored role loses a right with its last source', async ({ cluster }) => {
+    await createRole(cluster, 'last', { labels: ['last'], resources: ['secrets'] });
+    await createRole(cluster, 'restored', { selects: ['last'], resources: ['secrets'] });
+    // Once a later role has its rules, the restored one has been seen with its source.
+    await createRole(cluster, 'later', { selects: ['last'] });
+    await grants(cluster, 'later', ['secrets']);
+    await cluster.client.delete(ClusterRoles, { name: 'last' });
+    await grants(cluster, 'restored', []);
   });
 });

@@ -10,11 +10,13 @@ export type SourcesOf = (role: Role) => readonly Role[];
 
 /**
  * The rules that an aggregated role should have, or `undefined` if it has them. They are its sources'
- * rules in order, each once. A rule counts only if it comes, by any path, from a role that is not
- * aggregated: otherwise roles that select each other would hand a right back and forth for ever.
+ * rules in order, each once. A rule counts only if it comes, by any path, from a role that has its
+ * own rules: otherwise roles that select each other would hand a right back and forth for ever.
  */
 export function newRulesOf(role: Role, sourcesOf: SourcesOf): Rule[] | undefined {
-  const { granted, isInCycle } = originsOf(role, sourcesOf);
+  const { reached, isInCycle } = reachOf(role, sourcesOf);
+  const origins = reached.filter((one) => hasOwnRules(one, sourcesOf));
+  const granted = new Set(origins.flatMap(({ rules = [] }) => rules.map(idOf)));
   const wanted = new Map<string, Rule>();
   for (const source of sourcesOf(role)) {
     for (const rule of source.rules ?? []) {
@@ -29,19 +31,25 @@ export function newRulesOf(role: Role, sourcesOf: SourcesOf): Rule[] | undefined
   return present.join() === ids.join() ? undefined : [...wanted.values()];
 }
 
-function originsOf(role: Role, sourcesOf: SourcesOf): { granted: Set<string>; isInCycle: boolean } {
-  const granted = new Set<string>();
-  const reached = new Map([[role.metadata.name, role]]);
-  let isInCycle = false;
+export function isOfferedRules(role: Role, sourcesOf: SourcesOf): boolean {
+  return sourcesOf(role).some(({ rules }) => rules?.length);
+}
+
+/** An aggregated role that is offered no rules keeps any that were written into it by hand. */
+export function hasOwnRules(role: Role, sourcesOf: SourcesOf): boolean {
+  if (!role.aggregationRule) return true;
+  return !isOfferedRules(role, sourcesOf) && !reachOf(role, sourcesOf).isInCycle;
+}
+
+/** The other roles that a role takes rules from, by any path. */
+function reachOf(role: Role, sourcesOf: SourcesOf): { reached: Role[]; isInCycle: boolean } {
+  const reached = new Map(sourcesOf(role).map((source) => [source.metadata.name, source]));
   // A Map's iterator also visits what is added on the way.
   for (const one of reached.values()) {
-    if (!one.aggregationRule) for (const rule of one.rules ?? []) granted.add(idOf(rule));
-    for (const source of sourcesOf(one)) {
-      if (source.metadata.name === role.metadata.name) isInCycle = true;
-      else reached.set(source.metadata.name, source);
-    }
+    for (const source of sourcesOf(one)) reached.set(source.metadata.name, source);
   }
-  return { granted, isInCycle };
+  const isInCycle = reached.delete(role.metadata.name);
+  return { reached: [...reached.values()], isInCycle };
 }
 
 /** Equal for equal rules, whether an empty list is written or left out. */

@@ -7,7 +7,7 @@ import {
   type LabelSelector,
   type Lookup,
 } from '@kcm/core';
-import { newRulesOf, Roles, type Role } from './aggregation.js';
+import { hasOwnRules, isOfferedRules, newRulesOf, Roles, type Role } from './aggregation.js';
 
 const NAME = 'clusterrole-aggregation-controller';
 
@@ -23,16 +23,27 @@ export const clusterRoleAggregationController = defineController({
   for: Roles,
   related: { sources },
   permissions: [allow(ClusterRoles, 'patch', 'escalate')],
+  memory: () => ({ wasOfferedRules: false }),
 
-  async reconcile(role, { caches, api, explain }) {
+  async reconcile(role, { caches, api, memory, explain }) {
     if (!role.aggregationRule) return;
-    const names = sourcesIn(caches.sources, role).map(({ metadata }) => metadata.name);
+    const sourcesOf = (one: Role): Role[] => sourcesIn(caches.sources, one);
+    const names = sourcesOf(role).map(({ metadata }) => metadata.name);
     explain(`It takes its rules from ${[...new Set(names)].join(', ') || 'no role'}.`);
-    const rules = newRulesOf(role, (one) => sourcesIn(caches.sources, one));
-    if (!rules) return;
-    // With the version, a role that has just ceased to be aggregated keeps the rules that it was given.
-    const { name, uid, resourceVersion } = role.metadata;
-    await api.apply(ClusterRoles, { metadata: { name, uid, resourceVersion }, rules });
+    const isOffered = isOfferedRules(role, sourcesOf);
+    memory.wasOfferedRules ||= isOffered;
+    const rules = newRulesOf(role, sourcesOf);
+    if (rules) {
+      // Leaving the field out removes only rules that aggregation wrote. Rules whose source was seen
+      // to go must go too, even if a restore from a backup has made them another manager's.
+      const keepsOwn = !memory.wasOfferedRules && hasOwnRules(role, sourcesOf);
+      if (keepsOwn) explain('It is offered no rules, so it keeps only any written by hand.');
+      // With the version, a role that has just ceased to be aggregated keeps the rules that it was given.
+      const { name, uid, resourceVersion } = role.metadata;
+      const metadata = { name, uid, resourceVersion };
+      await api.apply(ClusterRoles, keepsOwn ? { metadata } : { metadata, rules });
+    }
+    memory.wasOfferedRules = isOffered;
   },
 });
 
