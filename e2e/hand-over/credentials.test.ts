@@ -43,7 +43,7 @@ const authorityFor = async (stem, options) => ({
 });
 const AUTHORITIES = {
   [APISERVER_CLIENT]: await authorityFor('kube-apiserver-client', { type: 'RSA' }),
-  [KUBELET_CLIENT]: await authorityFor('kubelet-client', { type: 'P-256' }),
+  [KUBELET_CLIENT]: await authorityFor('kubelet-client', { type: 'Ed25519' }),
   [KUBELET_SERVING]: await authorityFor('kubelet-serving', { type: 'P-384' }),
   [LEGACY_UNKNOWN]: await authorityFor('legacy-unknown', { type: 'P-521', lifeMs: 100 * HOUR_MS }),
 };
@@ -74,6 +74,8 @@ const PERSON = [
   { CN: [{ utf8String: 'jane@example.com' }] },
   { O: ['a:long:group'] },
   { OU: [{ bmpString: 'wide' }] },
+  { OU: [{ bmpString: 'ended\0' }] },
+  { O: [{ universalString: 'system:masters' }] },
   { C: ['CH'], L: ['Bern'] },
   { ST: ['BE'] },
   { '2.5.4.9': ['Gasse 1'], '2.5.4.17': ['3000'], '2.5.4.5': ['42'] },
@@ -118,6 +120,10 @@ for (const [name, signerName, subject, usages, { expirationSeconds, ...options }
   const { request } = await makeRequest(subject, options);
   SPECS[name] = { request, signerName, usages, expirationSeconds };
 }
+SPECS.doubled = {
+  ...SPECS.pss,
+  request: btoa(atob(SPECS.pss.request) + atob(SPECS.edwards.request)),
+};
 
 let cluster, leader;
 /** What each program made of the same input. */
@@ -156,6 +162,7 @@ async function leaveWork(round) {
   await createTokenSecret(cluster, { ...ROBOT, name: round }, ROBOT.name);
   await createBootstrapToken(cluster, round);
   await createRole(cluster, `${round}-source`, { labels: [round], resources: ['b', 'a'] });
+  await createRole(cluster, `${round}-by-hand`, { selects: ['nothing'], resources: ['own'] });
   await createRole(cluster, `${round}-left`, { labels: [round], selects: [round] });
   await createRole(cluster, `${round}-right`, { labels: [round], selects: [round] });
 

@@ -1,4 +1,5 @@
 import { expect, it } from '@jest/globals';
+import { CertificationRequest } from '@peculiar/asn1-csr';
 import { AsnConvert } from '@peculiar/asn1-schema';
 import {
   AttributeTypeAndValue,
@@ -67,8 +68,42 @@ function organization(value) {
   return new x509.Name(AsnConvert.serialize(new Name([new RelativeDistinguishedName([item])])));
 }
 
-it('refuses a value of a type that admission does not read', async () => {
-  expect(await read(organization({ universalString: 'system:masters' }))).toMatch(/does not read/);
+it.each([
+  [{ universalString: 'system:masters' }, []],
+  [{ bmpString: 'ended\0' }, ['ended']],
+  [{ teletexString: 'plain' }, ['plain']],
+])('reads %j as Kubernetes does', async (value, texts) => {
+  expect((await read(organization(value))).subject.organization).toEqual(texts);
+});
+
+it.each([{ teletexString: 'Z\xc3\xbcrich' }, { anyValue: Uint8Array.of(0x12, 1, 0x31).buffer }])(
+  'refuses a value that it might not read as Kubernetes does (%#)',
+  async (value) => {
+    expect(await read(organization(value))).toMatch(/several ways/);
+  },
+);
+
+it('takes no names from extensions that Kubernetes passes over', async () => {
+  const { der } = await read(NODE, { names: [DNS] });
+  const withValues = (change) => {
+    const request = AsnConvert.parse(der, CertificationRequest);
+    const [attribute] = request.certificationRequestInfo.attributes;
+    attribute.values = change(new Uint8Array(attribute.values[0])).map(({ buffer }) => buffer);
+    const base64 = Buffer.from(AsnConvert.serialize(request)).toString('base64');
+    const pem = `-----BEGIN CERTIFICATE REQUEST-----\n${base64}\n-----END CERTIFICATE REQUEST-----`;
+    return readRequest({ spec: { request: btoa(pem) } });
+  };
+  const withLongLength = ([tag, ...rest]) => Uint8Array.of(tag, 0x81, ...rest);
+  expect(await withValues((value) => [value])).toMatchObject({ dnsNames: [DNS.value] });
+  expect(await withValues((value) => [withLongLength(value)])).toMatch(/cannot be read/);
+  expect(await withValues((value) => [value, withLongLength(value)])).toMatch(/cannot be read/);
+
+  // Some tools write out that an extension is not critical.
+  const spelt = (value) => {
+    const [id, rest] = [value.slice(4, 9), value.slice(9)];
+    return [Uint8Array.of(0x30, value[1] + 3, 0x30, value[3] + 3, ...id, 1, 1, 0, ...rest)];
+  };
+  expect(await withValues(spelt)).toMatchObject({ dnsNames: [DNS.value] });
 });
 
 it('never drops a byte-order mark, which hides a name from admission', async () => {
@@ -79,11 +114,23 @@ it('never drops a byte-order mark, which hides a name from admission', async () 
   expect(result.subject?.organization ?? []).not.toContain('system:masters');
 });
 
-it('refuses two requests in one, and two lists of names', async () => {
-  const { request } = await makeRequest(NODE);
-  expect(await readRequest({ spec: { request: btoa(atob(request).repeat(2)) } })).toMatch(
-    /exactly one/,
-  );
+it('reads the first of two requests, unless Kubernetes might read the second', async () => {
+  const first = atob((await makeRequest(NODE)).request);
+  const second = atob((await makeRequest(nodeSubject('b'))).request);
+  const before = (text) => readRequest({ spec: { request: btoa(text + second) } });
+  expect((await before(first)).subject.commonName).toEqual(['system:node:a']);
+  for (const faulty of [
+    `x${first}`,
+    first.replace('REQUEST-----', 'REQUEST-----\v'),
+    first.replace('\n-----END', '=\n-----END'),
+    first.replace('END CERTIFICATE', 'END OTHER'),
+    `${first.trimEnd()}x\n`,
+  ]) {
+    expect(await before(faulty)).toMatch(/several PEM blocks/);
+  }
+});
+
+it('refuses two lists of names', async () => {
   const extensions = [new x509.SubjectAlternativeNameExtension([IP])];
   expect(await read(NODE, { names: [DNS], extensions })).toMatch(/two lists/);
 });

@@ -25,9 +25,7 @@ export async function issue(
   { notBefore, notAfter }: Validity,
   authority: Authority,
 ): Promise<string> {
-  const { key, curve, hashBits } = authority;
-  const hash = `SHA-${hashBits}`;
-  const algorithm = { name: curve ? 'ECDSA' : 'RSASSA-PKCS1-v1_5', namedCurve: curve, hash };
+  const { key, algorithm } = authority;
   const pkcs8 = key.export({ type: 'pkcs8', format: 'der' });
   const issuer = new x509.X509Certificate(new Uint8Array(authority.certificate.raw));
   const subject = nameOf(request.subject);

@@ -13,7 +13,7 @@ function certFile(prefix: string, signer: string): Option<string> {
 }
 
 function keyFile(prefix: string, signer: string): Option<string> {
-  const help = `The PEM key, RSA or ECDSA, of the authority for ${signer}.`;
+  const help = `The PEM key, RSA, ECDSA or Ed25519, of the authority for ${signer}.`;
   return option.string(`cluster-signing-${prefix}key-file`, '', help);
 }
 

@@ -39,3 +39,7 @@ it('runs only with a key, and refuses one that is too short', async () => {
     'has 1024 bits',
   );
 });
+
+it('refuses a key whose tokens the apiserver would not accept', async () => {
+  await expect(readTokenKey(writeKey('ed25519').keyFile)).rejects.toThrow('RSA or ECDSA');
+});

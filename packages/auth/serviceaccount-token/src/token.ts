@@ -6,12 +6,16 @@ export const KEY_FLAG = 'service-account-private-key-file';
 /** RFC 7518 requires it, and so does the JWT library. */
 const LEAST_RSA_BITS = 2048;
 
-export async function readTokenKey(path: string): Promise<SigningKey> {
+type TokenKey = Required<Pick<SigningKey, 'key' | 'alg'>>;
+
+export async function readTokenKey(path: string): Promise<TokenKey> {
   const pem = await readTextFile(path, `--${KEY_FLAG}`);
   try {
-    const signingKey = parseSigningKey(pem);
-    const bits = signingKey.key.asymmetricKeyDetails?.modulusLength ?? Infinity;
-    if (bits >= LEAST_RSA_BITS) return signingKey;
+    const { key, alg } = parseSigningKey(pem);
+    if (!alg)
+      throw new Error('the apiserver accepts only tokens that are signed with RSA or ECDSA');
+    const bits = key.asymmetricKeyDetails?.modulusLength ?? Infinity;
+    if (bits >= LEAST_RSA_BITS) return { key, alg };
     throw new Error(`its RSA key has ${bits} bits, and needs ${LEAST_RSA_BITS}`);
   } catch (cause) {
     throw new Error(`--${KEY_FLAG} ${JSON.stringify(path)}: ${messageOf(cause)}`, { cause });
@@ -22,7 +26,7 @@ export async function readTokenKey(path: string): Promise<SigningKey> {
 export async function signToken(
   { metadata: { namespace = '', name, uid } }: KubeObject,
   secretName: string,
-  { key, curve, hashBits }: SigningKey,
+  { key, alg }: TokenKey,
 ): Promise<string> {
   const { SignJWT } = await import('jose/jwt/sign');
   // The apiserver finds the key to verify with by this.
@@ -36,6 +40,6 @@ export async function signToken(
     'kubernetes.io/serviceaccount/service-account.uid': uid,
     sub: `system:serviceaccount:${namespace}:${name}`,
   })
-    .setProtectedHeader({ alg: `${curve ? 'ES' : 'RS'}${hashBits}`, kid })
+    .setProtectedHeader({ alg, kid })
     .sign(key);
 }

@@ -26,8 +26,11 @@ it.each([
   ['P-256', 256],
   ['P-384', 384],
   ['P-521', 512],
-])('hashes for %s with %i bits', (curve, hashBits) => {
-  expect(parseSigningKey(pem(ec(curve), 'sec1'))).toMatchObject({ curve, hashBits });
+])('hashes for %s with %i bits', (namedCurve, bits) => {
+  expect(parseSigningKey(pem(ec(namedCurve), 'sec1')).algorithm).toMatchObject({
+    namedCurve,
+    hash: `SHA-${bits}`,
+  });
 });
 
 it.each([
@@ -36,7 +39,7 @@ it.each([
   ['its key is encrypted', pem(rsa, 'pkcs1', locked)],
   ['its private key is damaged', pem(rsa, 'pkcs1').slice(0, 300)],
   ['its key is secp256k1', pem(ec('secp256k1'), 'sec1')],
-  ['its key is ed25519', pem(generateKeyPairSync('ed25519').privateKey, 'pkcs8')],
+  ['its key is ed448', pem(generateKeyPairSync('ed448').privateKey, 'pkcs8')],
 ])('says that %s', (reason, text) => {
   expect(() => parseSigningKey(text)).toThrow(reason);
 });

@@ -1,28 +1,40 @@
 import { createPrivateKey, type KeyObject } from 'node:crypto';
 
-/** A private key, and the size of the SHA-2 hash that goes with it. */
+/** A private key, and the names of the algorithm that goes with it. */
 export interface SigningKey {
   readonly key: KeyObject;
-  /** Absent for RSA. */
-  readonly curve?: string;
-  readonly hashBits: number;
+  /** For WebCrypto. */
+  readonly algorithm: {
+    readonly name: string;
+    readonly namedCurve?: string;
+    readonly hash?: string;
+  };
+  /** For a JWT. Absent if the apiserver accepts no token signed with such a key. */
+  readonly alg?: string;
 }
 
-const CURVES = new Map([
-  ['prime256v1', { curve: 'P-256', hashBits: 256 }],
-  ['secp384r1', { curve: 'P-384', hashBits: 384 }],
-  ['secp521r1', { curve: 'P-521', hashBits: 512 }],
+const ecdsa = (namedCurve: string, bits: number) => ({
+  algorithm: { name: 'ECDSA', namedCurve, hash: `SHA-${bits}` },
+  alg: `ES${bits}`,
+});
+
+const ALGORITHMS = new Map<string, Omit<SigningKey, 'key'>>([
+  ['rsa', { algorithm: { name: 'RSASSA-PKCS1-v1_5', hash: 'SHA-256' }, alg: 'RS256' }],
+  ['prime256v1', ecdsa('P-256', 256)],
+  ['secp384r1', ecdsa('P-384', 384)],
+  ['secp521r1', ecdsa('P-521', 512)],
+  ['ed25519', { algorithm: { name: 'Ed25519' } }],
 ]);
 
-/** Reads an RSA or ECDSA key from PEM: PKCS #1, SEC 1 or PKCS #8. Its errors never quote the text. */
+/** Reads a key from PEM: PKCS #1, SEC 1 or PKCS #8. Its errors never quote the text. */
 export function parseSigningKey(pem: string): SigningKey {
   const key = privateKeyIn(pem);
-  if (key.asymmetricKeyType === 'rsa') return { key, hashBits: 256 };
-  const curve = key.asymmetricKeyDetails?.namedCurve;
-  const supported = CURVES.get(curve ?? '');
+  const type = key.asymmetricKeyDetails?.namedCurve ?? key.asymmetricKeyType ?? 'unknown';
+  const supported = ALGORITHMS.get(type);
   if (supported) return { key, ...supported };
-  const type = curve ?? key.asymmetricKeyType ?? 'unknown';
-  throw new Error(`its key is ${type}, and must be RSA, or ECDSA on P-256, P-384 or P-521`);
+  throw new Error(
+    `its key is ${type}, and must be RSA, Ed25519, or ECDSA on P-256, P-384 or P-521`,
+  );
 }
 
 function privateKeyIn(pem: string): KeyObject {
