@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Services, type ObjectName } from '@kcm/core';
-import type { Contender, Implementation } from './contender.js';
+import { UNLIMITED, type Contender, type Implementation } from './contender.js';
 import {
   annotate,
   deleteNamespaces,
@@ -166,35 +166,45 @@ export const throttled: Suite = (run) =>
     }
   });
 
-export const growth: Suite = (run) =>
-  Stage.run({}, run.signal, async (stage) => {
-    const [few, many] = [run.sized(3000), run.sized(30_000)];
-    const rssAt = async (pods: number): Promise<number[]> => {
-      await stage.fillTo(pods);
-      const figures = [];
-      for (const implementation of run.implementations) {
-        const manager = await stage.start(implementation);
-        figures.push(await settledRssMiB(manager, run));
-        reporter(run, implementation)(
-          `Settled RSS at ${counted(pods, 'pods')}`,
-          'MiB',
-          manager.rssMiB,
+export const growth = growthWith(UNLIMITED);
+
+/** The simulated nodes send no heartbeat here, and must not be taken for dead. */
+export const growthOfAll = growthWith(
+  [...UNLIMITED, '--controllers=*', '--node-monitor-grace-period=24h'],
+  'Every default controller: ',
+);
+
+function growthWith(flags: readonly string[], prefix = ''): Suite {
+  return (run) =>
+    Stage.run({}, run.signal, async (stage) => {
+      const [few, many] = [run.sized(3000), run.sized(30_000)];
+      const rssAt = async (pods: number): Promise<number[]> => {
+        await stage.fillTo(pods);
+        const figures = [];
+        for (const implementation of run.implementations) {
+          const manager = await stage.start(implementation, flags);
+          figures.push(await settledRssMiB(manager, run));
+          reporter(run, implementation, prefix)(
+            `Settled RSS at ${counted(pods, 'pods')}`,
+            'MiB',
+            manager.rssMiB,
+          );
+          await manager.stop();
+        }
+        return figures;
+      };
+      const [before, after] = [await rssAt(few), await rssAt(many)];
+      for (const [i, implementation] of run.implementations.entries()) {
+        const addedKiB = 1024 * ((after[i] ?? NaN) - (before[i] ?? NaN));
+        reporter(run, implementation, prefix)(
+          'RSS added per pod between those',
+          'KiB',
+          addedKiB / (many - few),
+          0.1,
         );
-        await manager.stop();
       }
-      return figures;
-    };
-    const [before, after] = [await rssAt(few), await rssAt(many)];
-    for (const [i, implementation] of run.implementations.entries()) {
-      const addedKiB = 1024 * ((after[i] ?? NaN) - (before[i] ?? NaN));
-      reporter(run, implementation)(
-        'RSS added per pod between those',
-        'KiB',
-        addedKiB / (many - few),
-        0.1,
-      );
-    }
-  });
+    });
+}
 
 export const oneNamespace: Suite = (run) =>
   Stage.run({ namespaces: 1 }, run.signal, async (stage) => {

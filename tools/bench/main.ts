@@ -3,7 +3,15 @@ import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { messageOf } from '@kcm/core';
 import { binding } from './binding-suite.js';
-import { growth, main, oneNamespace, readiness, start, throttled } from './cluster-suites.js';
+import {
+  growth,
+  growthOfAll,
+  main,
+  oneNamespace,
+  readiness,
+  start,
+  throttled,
+} from './cluster-suites.js';
 import { IMPLEMENTATIONS } from './contender.js';
 import { autoscalers, dependents, volumes } from './controller-suites.js';
 import { heartbeats } from './heartbeats.js';
@@ -18,6 +26,7 @@ const SUITES = new Map(
     readiness,
     throttled,
     growth,
+    'growth-all': growthOfAll,
     'one-namespace': oneNamespace,
     dependents,
     volumes,
