@@ -213,6 +213,31 @@ subjects:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: kube-controller-manager-ts:validatingadmissionpolicy-status-controller
+rules:
+  - apiGroups: [ admissionregistration.k8s.io ]
+    resources: [ validatingadmissionpolicies ]
+    verbs: [ list, watch ]
+  - apiGroups: [ admissionregistration.k8s.io ]
+    resources: [ validatingadmissionpolicies/status ]
+    verbs: [ patch ]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: kube-controller-manager-ts:validatingadmissionpolicy-status-controller
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: kube-controller-manager-ts:validatingadmissionpolicy-status-controller
+subjects:
+  - kind: ServiceAccount
+    namespace: kube-system
+    name: kube-controller-manager-ts
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: kube-controller-manager-ts:ephemeral-volume-controller
 rules:
   - apiGroups: [ "" ]
@@ -282,7 +307,7 @@ metadata:
 rules:
   - apiGroups: [ "" ]
     resources: [ events ]
-    verbs: [ create, patch ]
+    verbs: [ create, patch, watch ]
   - apiGroups: [ "" ]
     resources: [ persistentvolumeclaims ]
     verbs: [ get, list, update, watch ]
@@ -291,7 +316,7 @@ rules:
     verbs: [ update ]
   - apiGroups: [ "" ]
     resources: [ persistentvolumes ]
-    verbs: [ get, list, update, watch ]
+    verbs: [ create, delete, get, list, update, watch ]
   - apiGroups: [ "" ]
     resources: [ persistentvolumes/status ]
     verbs: [ update ]
@@ -599,6 +624,9 @@ metadata:
   name: kube-controller-manager-ts:ttl-controller
 rules:
   - apiGroups: [ "" ]
+    resources: [ events ]
+    verbs: [ create, patch ]
+  - apiGroups: [ "" ]
     resources: [ nodes ]
     verbs: [ list, patch, watch ]
 ---
@@ -610,6 +638,166 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
   name: kube-controller-manager-ts:ttl-controller
+subjects:
+  - kind: ServiceAccount
+    namespace: kube-system
+    name: kube-controller-manager-ts
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kube-controller-manager-ts:resourceclaim-controller
+rules:
+  - apiGroups: [ "" ]
+    resources: [ events ]
+    verbs: [ create, patch ]
+  - apiGroups: [ "" ]
+    resources: [ pods ]
+    verbs: [ get, list, watch ]
+  - apiGroups: [ "" ]
+    resources: [ pods/finalizers ]
+    verbs: [ update ]
+  - apiGroups: [ "" ]
+    resources: [ pods/status ]
+    verbs: [ patch ]
+  - apiGroups: [ resource.k8s.io ]
+    resources: [ resourceclaims ]
+    verbs: [ create, delete, get, list, patch, watch ]
+  - apiGroups: [ resource.k8s.io ]
+    resources: [ resourceclaims/status ]
+    verbs: [ update ]
+  - apiGroups: [ resource.k8s.io ]
+    resources: [ resourceclaimtemplates ]
+    verbs: [ list, watch ]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: kube-controller-manager-ts:resourceclaim-controller
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: kube-controller-manager-ts:resourceclaim-controller
+subjects:
+  - kind: ServiceAccount
+    namespace: kube-system
+    name: kube-controller-manager-ts
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kube-controller-manager-ts:device-taint-eviction-controller
+rules:
+  - apiGroups: [ "" ]
+    resources: [ events ]
+    verbs: [ create, patch ]
+  - apiGroups: [ "" ]
+    resources: [ pods ]
+    verbs: [ delete, get, list, watch ]
+  - apiGroups: [ "" ]
+    resources: [ pods/status ]
+    verbs: [ patch ]
+  - apiGroups: [ resource.k8s.io ]
+    resources: [ deviceclasses ]
+    verbs: [ get, list, watch ]
+  - apiGroups: [ resource.k8s.io ]
+    resources: [ devicetaintrules ]
+    verbs: [ get, list, watch ]
+  - apiGroups: [ resource.k8s.io ]
+    resources: [ resourceclaims ]
+    verbs: [ get, list, watch ]
+  - apiGroups: [ resource.k8s.io ]
+    resources: [ resourceslices ]
+    verbs: [ get, list, watch ]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: kube-controller-manager-ts:device-taint-eviction-controller
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: kube-controller-manager-ts:device-taint-eviction-controller
+subjects:
+  - kind: ServiceAccount
+    namespace: kube-system
+    name: kube-controller-manager-ts
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: kube-controller-manager-ts:storageversion-garbage-collector-controller
+  namespace: kube-system
+rules:
+  - apiGroups: [ coordination.k8s.io ]
+    resources: [ leases ]
+    verbs: [ list, watch ]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: kube-controller-manager-ts:storageversion-garbage-collector-controller
+  namespace: kube-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: kube-controller-manager-ts:storageversion-garbage-collector-controller
+subjects:
+  - kind: ServiceAccount
+    namespace: kube-system
+    name: kube-controller-manager-ts
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kube-controller-manager-ts:storageversion-garbage-collector-controller
+rules:
+  - apiGroups: [ coordination.k8s.io ]
+    resources: [ leases ]
+    verbs: [ get ]
+  - apiGroups: [ internal.apiserver.k8s.io ]
+    resources: [ storageversions ]
+    verbs: [ delete, list, watch ]
+  - apiGroups: [ internal.apiserver.k8s.io ]
+    resources: [ storageversions/status ]
+    verbs: [ update ]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: kube-controller-manager-ts:storageversion-garbage-collector-controller
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: kube-controller-manager-ts:storageversion-garbage-collector-controller
+subjects:
+  - kind: ServiceAccount
+    namespace: kube-system
+    name: kube-controller-manager-ts
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kube-controller-manager-ts:storage-version-migrator-controller
+rules:
+  - apiGroups: [ "*" ]
+    resources: [ "*" ]
+    verbs: [ list, patch, watch ]
+  - apiGroups: [ storagemigration.k8s.io ]
+    resources: [ storageversionmigrations ]
+    verbs: [ list, watch ]
+  - apiGroups: [ storagemigration.k8s.io ]
+    resources: [ storageversionmigrations/status ]
+    verbs: [ update ]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: kube-controller-manager-ts:storage-version-migrator-controller
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: kube-controller-manager-ts:storage-version-migrator-controller
 subjects:
   - kind: ServiceAccount
     namespace: kube-system
@@ -824,9 +1012,10 @@ subjects:
     name: kube-controller-manager-ts
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
+kind: Role
 metadata:
   name: kube-controller-manager-ts:bootstrap-signer-controller
+  namespace: kube-public
 rules:
   - apiGroups: [ "" ]
     resources: [ configmaps ]
@@ -835,17 +1024,15 @@ rules:
     resources: [ configmaps ]
     resourceNames: [ cluster-info ]
     verbs: [ update ]
-  - apiGroups: [ "" ]
-    resources: [ secrets ]
-    verbs: [ list, watch ]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
+kind: RoleBinding
 metadata:
   name: kube-controller-manager-ts:bootstrap-signer-controller
+  namespace: kube-public
 roleRef:
   apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
+  kind: Role
   name: kube-controller-manager-ts:bootstrap-signer-controller
 subjects:
   - kind: ServiceAccount
@@ -853,21 +1040,47 @@ subjects:
     name: kube-controller-manager-ts
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
+kind: Role
+metadata:
+  name: kube-controller-manager-ts:bootstrap-signer-controller
+  namespace: kube-system
+rules:
+  - apiGroups: [ "" ]
+    resources: [ secrets ]
+    verbs: [ list, watch ]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: kube-controller-manager-ts:bootstrap-signer-controller
+  namespace: kube-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: kube-controller-manager-ts:bootstrap-signer-controller
+subjects:
+  - kind: ServiceAccount
+    namespace: kube-system
+    name: kube-controller-manager-ts
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
 metadata:
   name: kube-controller-manager-ts:token-cleaner-controller
+  namespace: kube-system
 rules:
   - apiGroups: [ "" ]
     resources: [ secrets ]
     verbs: [ delete, get, list, watch ]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
+kind: RoleBinding
 metadata:
   name: kube-controller-manager-ts:token-cleaner-controller
+  namespace: kube-system
 roleRef:
   apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
+  kind: Role
   name: kube-controller-manager-ts:token-cleaner-controller
 subjects:
   - kind: ServiceAccount
