@@ -11,7 +11,11 @@ import {
 
 /** The header that protoc gives every descriptor it compresses. */
 const GZIP_HEADER = Buffer.from('1f8b08000000000002ff', 'hex');
-const PACKAGES = ['k8s.io.api.core.v1', 'k8s.io.apimachinery.pkg.apis.meta.v1'];
+const PACKAGES = [
+  'k8s.io.api.core.v1',
+  'k8s.io.api.coordination.v1',
+  'k8s.io.apimachinery.pkg.apis.meta.v1',
+];
 const SCALARS = new Map([
   [Type.STRING, 'string'],
   [Type.BOOL, 'bool'],
@@ -29,7 +33,7 @@ export interface ProtoField {
 
 export type Messages = ReadonlyMap<string, readonly ProtoField[]>;
 
-/** The messages of the core API, from the descriptors that a Kubernetes program embeds. */
+/** The messages of the core and coordination APIs, from the descriptors that a Kubernetes program embeds. */
 export async function readMessages(program: string): Promise<Messages> {
   const bytes = await readFile(program);
   const messages = new Map<string, ProtoField[]>();

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
-import { connect, Nodes, Pods } from '@kcm/core';
+import { connect, Leases, Nodes, Pods } from '@kcm/core';
 import { eventually, startCluster } from '@kcm/envtest';
 import { readMessages } from './descriptors.js';
 import { fieldTable, TABLE_FILE } from './field-table.js';
@@ -39,7 +39,7 @@ beforeAll(async () => {
   firstVersion = (await cluster.client.list(Pods)).resourceVersion;
   const messages = await readMessages(cluster.binaries.kubectl);
   table = await fieldTable(cluster);
-  for (const kind of ['Pod', 'Node']) {
+  for (const kind of ['Pod', 'Node', 'Lease']) {
     await storeProbe(cluster, messages, kind, 'small', { text: 'Ready', int: 300n, items: 1 });
     await storeProbe(cluster, messages, kind, 'negative', { text: 'ü😀', int: -7n, items: 2 });
   }
@@ -57,6 +57,7 @@ it('is what `npm run generate` would write', async () => {
 const VIEWS = {
   'every field of a pod': Pods.select('metadata', 'spec', 'status'),
   'every field of a node': Nodes.select('metadata', 'spec', 'status'),
+  'every field of a Lease': Leases.select('metadata', 'spec'),
   metadata: Pods.select('metadata.labels'),
   'filters, keys and inline structs': Pods.select(
     'metadata.labels[key]',

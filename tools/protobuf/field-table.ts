@@ -1,4 +1,4 @@
-import { isRecord, Nodes, Pods } from '@kcm/core';
+import { isRecord, Leases, Nodes, Pods } from '@kcm/core';
 import type { Cluster } from '@kcm/envtest';
 import { readMessages, type Messages, type ProtoField } from './descriptors.js';
 import { storeProbe, ZEROS } from './probe.js';
@@ -8,7 +8,16 @@ export const TABLE_FILE = new URL(
   import.meta.url,
 );
 
-const SCALARS = ['string', 'bool', 'int', 'Time', 'Quantity', 'IntOrString', 'FieldsV1'];
+const SCALARS = [
+  'string',
+  'bool',
+  'int',
+  'Time',
+  'MicroTime',
+  'Quantity',
+  'IntOrString',
+  'FieldsV1',
+];
 /** These have no inline struct, and it does not matter which of their zero values JSON keeps. */
 const UNPROBED = ['PartialObjectMetadata', 'ListMeta', 'Status'];
 
@@ -23,9 +32,11 @@ export async function fieldTable(cluster: Cluster): Promise<string> {
   for (const [kind, resource] of [
     ['Pod', Pods],
     ['Node', Nodes],
+    ['Lease', Leases],
   ] as const) {
     await storeProbe(cluster, messages, kind, 'zeros', ZEROS);
-    const path = `/api/v1/${resource.namespaced ? 'namespaces/default/' : ''}${resource.plural}/zeros`;
+    const root = resource.group ? 'apis' : 'api';
+    const path = `/${root}/${resource.apiVersion}/${resource.namespaced ? 'namespaces/default/' : ''}${resource.plural}/zeros`;
     table.add(kind, await cluster.client.request({ path }));
   }
   for (const message of UNPROBED) table.add(message, undefined);

@@ -12,7 +12,11 @@ export interface Filling {
 export const ZEROS: Filling = { text: '', int: 0n, items: 1 };
 
 /** Where etcd keeps each kind. */
-const PREFIXES = { Pod: '/registry/pods/default/', Node: '/registry/minions/' };
+const PREFIXES = {
+  Pod: '/registry/pods/default/',
+  Node: '/registry/minions/',
+  Lease: '/registry/leases/default/',
+};
 
 /** Stores an object with every field set. It goes straight to etcd, since no validation would pass it. */
 export async function storeProbe(
@@ -22,9 +26,14 @@ export async function storeProbe(
   name: string,
   filling: Filling,
 ): Promise<void> {
-  const identity = { name, namespace: kind === 'Pod' ? 'default' : '' };
+  const identity = { name, namespace: kind === 'Node' ? '' : 'default' };
   const writer = new BinaryWriter().raw(Buffer.from('k8s\0'));
-  delimited(delimited(delimited(writer, 1).fork(), 1).string('v1'), 2)
+  delimited(
+    delimited(delimited(writer, 1).fork(), 1).string(
+      kind === 'Lease' ? 'coordination.k8s.io/v1' : 'v1',
+    ),
+    2,
+  )
     .string(kind)
     .join();
   new Prober(messages, filling, identity, delimited(writer, 2)).message(kind);
@@ -54,7 +63,10 @@ class Prober {
     writer.fork();
     if (type === 'Quantity') delimited(writer, 1).string(`${filling.int}m`);
     else if (type === 'Time') writer.tag(1, WireType.Varint).int64(filling.int % 2n ** 31n);
-    else if (type === 'FieldsV1') delimited(writer, 1).string('{"f:spec":{}}');
+    else if (type === 'MicroTime') {
+      writer.tag(1, WireType.Varint).int64(filling.int % 2n ** 31n);
+      writer.tag(2, WireType.Varint).int32(filling.text.length * 1_234_000);
+    } else if (type === 'FieldsV1') delimited(writer, 1).string('{"f:spec":{}}');
     else if (type === 'IntOrString') this.#intOrString();
     else for (const field of this.messages.get(type) ?? []) this.#field(type, field);
     writer.join();

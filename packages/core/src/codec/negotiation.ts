@@ -10,6 +10,8 @@ import { canDecode } from './protobuf/selective.js';
 const JSON_TYPE = 'application/json';
 const PROTOBUF_TYPE = 'application/vnd.kubernetes.protobuf';
 const METADATA = 'PartialObjectMetadata';
+/** The API versions that the field table has kinds of. */
+const TABLE_VERSIONS = ['v1', 'coordination.k8s.io/v1'];
 
 /** What is asked for when only a projection is read. Whole objects, and all that we send, are always JSON. */
 export type ContentType = typeof JSON_TYPE | typeof PROTOBUF_TYPE;
@@ -56,7 +58,11 @@ function isBuiltIn({ group }: View): boolean {
 function protobufFor(view: View): Codec | undefined {
   const { shape, apiVersion, kind } = view;
   if (!protobufCodecs.has(shape)) {
-    const message = isMetadataOnly(view) ? METADATA : apiVersion === 'v1' ? kind : '';
+    const message = isMetadataOnly(view)
+      ? METADATA
+      : TABLE_VERSIONS.includes(apiVersion)
+        ? kind
+        : '';
     const isKnown = shape.fields !== undefined && canDecode(message, shape);
     protobufCodecs.set(shape, isKnown ? protobufCodec(message, shape) : undefined);
   }

@@ -44,7 +44,7 @@ export interface ManagerOptions extends KubeconfigOptions {
   readonly clock?: Clock;
   /** Default: `kube-controller-manager-ts`. A controller's requests add its name. */
   readonly userAgent?: string;
-  /** What reads of selected fields of pods, nodes and metadata ask for. Default: protobuf. */
+  /** What reads of selected fields of pods, nodes, Leases and metadata ask for. Default: protobuf. */
   readonly contentType?: ContentType;
   /** Who `managedFields` say made the writes. Default: `kube-controller-manager`. */
   readonly fieldManager?: string;

@@ -60,6 +60,8 @@ export const FIELD_TABLE: Readonly<Record<string, string>> = {
   KeyToPath: '1:key:string! 2:path:string! 3:mode:int!',
   LabelSelector: '1:matchLabels:{}string 2:matchExpressions:[]LabelSelectorRequirement',
   LabelSelectorRequirement: '1:key:string! 2:operator:string! 3:values:[]string',
+  Lease: '1:metadata:ObjectMeta 2:spec:LeaseSpec',
+  LeaseSpec: '1:holderIdentity:string! 2:leaseDurationSeconds:int! 3:acquireTime:MicroTime 4:renewTime:MicroTime 5:leaseTransitions:int! 6:strategy:string! 7:preferredHolder:string!',
   Lifecycle: '1:postStart:LifecycleHandler 2:preStop:LifecycleHandler 3:stopSignal:string!',
   LifecycleHandler: '1:exec:ExecAction 2:httpGet:HTTPGetAction 3:tcpSocket:TCPSocketAction 4:sleep:SleepAction',
   LinuxContainerUser: '1:uid:int! 2:gid:int! 3:supplementalGroups:[]int',

@@ -25,6 +25,7 @@ const SCALARS = new Map([
   ['string', STRING],
   ['int', INT],
   ['bool', BOOL],
+  ['MicroTime', messageReader(planOf({ seconds: INT, nanos: INT }), microTime)],
   ['Quantity', messageReader(planOf({ text: STRING }), ({ text }) => text)],
   [
     'IntOrString',
@@ -40,14 +41,23 @@ const SCALARS = new Map([
   ],
 ]);
 
+function nearestTime(seconds: number): string {
+  return timestamp(Math.min(Math.max(seconds, FIRST_SECOND), LAST_SECOND) * 1000);
+}
+
+function microTime({ seconds, nanos = 0 }: Fields): string | undefined {
+  if (typeof seconds !== 'number') return undefined;
+  const micros = Math.min(Math.max(Math.floor(Number(nanos) / 1000), 0), 999_999);
+  return `${nearestTime(seconds).slice(0, -1)}.${String(micros).padStart(6, '0')}Z`;
+}
+
 /** It remembers its last answer: siblings tend to share a time, and writing one out is slow. */
 function timeReader(): ValueReader {
   let last: { seconds?: unknown; text?: string } = {};
   return messageReader(planOf({ seconds: INT }), ({ seconds }) => {
     if (typeof seconds !== 'number') return undefined;
     if (seconds === last.seconds) return last.text;
-    const nearest = Math.min(Math.max(seconds, FIRST_SECOND), LAST_SECOND);
-    last = { seconds, text: timestamp(nearest * 1000) };
+    last = { seconds, text: nearestTime(seconds) };
     return last.text;
   });
 }
