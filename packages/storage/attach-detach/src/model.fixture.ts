@@ -99,6 +99,7 @@ export class SteppedTerm {
         ...state,
         api,
         explain: () => undefined,
+        time: () => undefined,
         requeueAfter: (delayMs) => addAfter(key, delayMs),
         events: { normal: () => undefined, warning: () => undefined },
         logger: (cluster.logger ??= createLogger({ level: 'silent' })),
