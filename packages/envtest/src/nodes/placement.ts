@@ -1,4 +1,4 @@
-import { controllerOf, isReady, matchesSelector, type Model } from '@kcm/core';
+import { controllerOf, isReady, matchesSelector, untoleratedTaint } from '@kcm/core';
 import type { SimulatedNode, SimulatedPod } from './views.js';
 
 const CORDON = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
@@ -17,27 +17,12 @@ export function fits(pod: SimulatedPod, node: SimulatedNode): boolean {
   const { unschedulable, taints = [] } = node.spec ?? {};
   const pin = pinOf(pod);
   const isOpen = pin
-    ? pin === node.metadata.name &&
-      (!unschedulable || tolerations.some((one) => tolerates(one, CORDON)))
+    ? pin === node.metadata.name && (!unschedulable || !untoleratedTaint([CORDON], tolerations))
     : !unschedulable && isReady(node);
   return (
     isOpen &&
     (!nodeSelector || matchesSelector({ matchLabels: nodeSelector }, node.metadata.labels)) &&
-    taints.every(
-      (taint) =>
-        taint.effect === 'PreferNoSchedule' || tolerations.some((one) => tolerates(one, taint)),
-    )
-  );
-}
-
-function tolerates(
-  { key, operator, value = '', effect }: Model<'V1Toleration'>,
-  taint: Model<'V1Taint'>,
-): boolean {
-  return (
-    (!key || key === taint.key) &&
-    (!effect || effect === taint.effect) &&
-    (operator === 'Exists' || value === (taint.value ?? ''))
+    !untoleratedTaint(taints, tolerations)
   );
 }
 
