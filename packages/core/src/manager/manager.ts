@@ -34,6 +34,7 @@ export class Manager {
   /** Resolves when every controller first runs, or waits for a kind that is not served. If `run` ends before that, it rejects. */
   readonly started: Promise<void>;
   readonly #controllers: readonly Controller[];
+  readonly #skipped: readonly Controller[];
   readonly #options: ManagerOptions;
   readonly #logger: Logger;
   readonly #metrics: Metrics;
@@ -48,11 +49,9 @@ export class Manager {
     );
     if (twice) throw new ConfigError(`the controller ${twice.name} is given twice`);
     this.#controllers = controllers.filter(({ isEnabled }) => isEnabled);
+    this.#skipped = controllers.filter(({ isEnabled }) => !isEnabled);
     this.#options = options;
     this.#logger = options.logger ?? createLogger();
-    for (const one of controllers.filter(({ isEnabled }) => !isEnabled)) {
-      this.#logger.info({ controller: one.name, reason: whySkipped(one) }, 'Controller skipped');
-    }
     this.#metrics = new Metrics(options.registry);
     this.started = new Promise((resolve, reject) => (this.#settleStarted = { resolve, reject }));
     this.started.catch(() => undefined);
@@ -160,6 +159,10 @@ export class Manager {
     await reachability.wait(stop, (error) => {
       refusals.note(error);
     });
+    // Not earlier, so that a set-up that cannot connect ends with its one line.
+    for (const one of this.#skipped) {
+      logger.info({ controller: one.name, reason: whySkipped(one) }, 'Controller skipped');
+    }
     void reachability.monitor(background, () => informers.all.some(({ failure }) => failure));
     // Not before the Lease has been tried: a list begun after winning it needs no other proof.
     let watching: Promise<void> | undefined;
