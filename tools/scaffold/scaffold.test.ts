@@ -49,7 +49,8 @@ it("makes a package that gives a controller with Go's names, and lists, tests an
   ]) {
     expect(read(path)).not.toMatch(/scaffolded|replicaset/i);
   }
-  expect(read('packages/controllers/src/index.ts')).toBe(`import { hpa } from '@kcm/hpa';\nimport { ttlAfterFinishedController } from '@kcm/ttl-after-finished';
+  expect(read('packages/controllers/src/index.ts'))
+    .toBe(`import { hpa } from '@kcm/hpa';\nimport { ttlAfterFinishedController } from '@kcm/ttl-after-finished';
 
 export const controllers = [hpa, ttlAfterFinishedController];
 `);

@@ -235,7 +235,8 @@ export class WatchedKinds {
     if (problems.length > 0) this.spec.onProblems?.(problems);
     // One line, since after an outage every kind has the same problem for a moment.
     const problem = problems.filter((one) => !this.#logged.includes(one)).join('; ');
-    if (problem) this.context.logger.warn({ problem }, this.spec.warning ?? 'Some kinds cannot be watched');
+    if (problem)
+      this.context.logger.warn({ problem }, this.spec.warning ?? 'Some kinds cannot be watched');
     this.#logged = problems;
   }
 }
