@@ -9,6 +9,8 @@ const TESTS = ['**/*.test.ts', '**/*.fixture.ts', 'e2e/**/*.ts'];
 
 /** Core's folders. Each may import only those in later rows. */
 const CORE_LAYERS = [
+  ['operator'],
+  ['program'],
   ['manager'],
   ['controller', 'leader'],
   ['kinds'],

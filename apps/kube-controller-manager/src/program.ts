@@ -1,4 +1,5 @@
-import { ConfigError, printable, type Controller } from '@kcm/core';
+import type { Controller } from '@kcm/core';
+import { untilSignalled } from '@kcm/core/program';
 import { controllers as all } from '@kcm/controllers';
 import { programHelp } from './flags/help.js';
 import { help, version } from './flags/program-flags.js';
@@ -6,25 +7,9 @@ import { parseFlags, readSettings } from './flags/settings.js';
 import { run } from './run.js';
 import { KUBERNETES, VERSION } from './version.js';
 
-export const STOP_SIGNALS = ['SIGINT', 'SIGTERM'];
-
 /** Runs the program, handling SIGINT and SIGTERM meanwhile, and resolves to its exit status. */
-export async function main(argv: readonly string[], controllers = all): Promise<number> {
-  const stop = new AbortController();
-  // A repeat does not cut the drain short: under npm, one Ctrl-C arrives twice.
-  const onSignal = (): void => {
-    stop.abort(new Error('interrupted'));
-  };
-  for (const name of STOP_SIGNALS) process.on(name, onSignal);
-  try {
-    return await dispatch(argv, controllers, stop.signal);
-  } catch (error) {
-    if (!(error instanceof ConfigError)) throw error;
-    process.stderr.write(`kube-controller-manager: ${printable(error.message)}\n`);
-    return 1;
-  } finally {
-    for (const name of STOP_SIGNALS) process.off(name, onSignal);
-  }
+export function main(argv: readonly string[], controllers = all): Promise<number> {
+  return untilSignalled('kube-controller-manager', (signal) => dispatch(argv, controllers, signal));
 }
 
 async function dispatch(

@@ -9,8 +9,7 @@ import {
   option,
   type ValuesOf,
 } from '@kcm/core';
-import { CommandLine } from '../flags/command-line.js';
-import { groupHelp } from '../flags/help.js';
+import { CommandLine, groupHelp } from '@kcm/core/program';
 import { help } from '../flags/program-flags.js';
 
 export const explainFlags = {

@@ -1,6 +1,5 @@
 import { connect, isAddressable, keyOf, preferredResources, type Client } from '@kcm/core';
-import { suggestion } from '../flags/suggestion.js';
-import { failure, json, type Answer } from '../server/answer.js';
+import { failure, json, suggestion, type Answer } from '@kcm/core/program';
 import type { Served } from '../server/routes.js';
 import { resourceNamed } from './kinds.js';
 import { inWords } from './wording.js';

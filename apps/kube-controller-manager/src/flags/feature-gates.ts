@@ -1,6 +1,6 @@
 import { ConfigError, messageOf, option, type Controller, type Option } from '@kcm/core';
+import { misspelling } from '@kcm/core/program';
 import { goGates, GROUPS } from './go-gates.js';
-import { misspelling } from './suggestion.js';
 
 /** Go's defaults for gates whose other value would be ignored at a cost. One that no controller declares is fixed. */
 const RELIED_ON = new Map([

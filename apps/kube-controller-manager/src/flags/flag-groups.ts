@@ -1,11 +1,6 @@
 import type { Controller } from '@kcm/core';
-import type { Flag } from './command-line.js';
+import type { Flag, FlagGroup } from '@kcm/core/program';
 import * as flags from './program-flags.js';
-
-export interface FlagGroup {
-  readonly title: string;
-  readonly flags: readonly Flag[];
-}
 
 /** A controller's options that are flags and not feature gates. */
 export function flagsOf({ options }: Controller): Flag[] {

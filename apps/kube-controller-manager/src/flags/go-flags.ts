@@ -1,6 +1,6 @@
 import { option, type Controller } from '@kcm/core';
+import type { Flag } from '@kcm/core/program';
 import { KUBERNETES } from '../version.js';
-import type { Flag } from './command-line.js';
 import { flagsOf } from './flag-groups.js';
 
 /** Flags of Go's that are accepted and have no effect. */

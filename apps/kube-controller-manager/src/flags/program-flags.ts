@@ -1,24 +1,9 @@
 import { isIP } from 'node:net';
 import { option } from '@kcm/core';
-import type { Flag } from './command-line.js';
+import { choice, type Flag } from '@kcm/core/program';
 
 const JSON_TYPE = 'application/json';
 const PROTOBUF_TYPE = 'application/vnd.kubernetes.protobuf';
-
-/** A text that must be one of `allowed`. The first is the default. */
-function choice<const T extends string>(
-  flag: string,
-  allowed: readonly [T, ...T[]],
-  help: string,
-): Flag<T> {
-  const choices = allowed.length > 1 ? ` One of ${allowed.join(', ')}.` : '';
-  const parse = (text: string): T => {
-    const value = allowed.find((one) => one === text);
-    if (value === undefined) throw new RangeError(`it must be ${allowed.join(' or ')}`);
-    return value;
-  };
-  return { ...option.string(flag, '', help + choices), default: allowed[0], parse };
-}
 
 export const clusterFlags = {
   kubeconfig: option.string(

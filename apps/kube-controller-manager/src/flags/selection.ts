@@ -1,6 +1,6 @@
 import { ConfigError, type Controller } from '@kcm/core';
+import { suggestion } from '@kcm/core/program';
 import { cloudControllers, goControllers, missingControllers } from './go-controllers.js';
-import { suggestion } from './suggestion.js';
 
 /** What release 0.1 had: the manifests run these, and `*` means these beside Go. It never grows. */
 export const BESIDE_GO: readonly string[] = [

@@ -1,11 +1,10 @@
 import { ConfigError, type Controller } from '@kcm/core';
-import { CommandLine, type Flag } from './command-line.js';
+import { CommandLine, suggestion, type Flag } from '@kcm/core/program';
 import { FeatureGates } from './feature-gates.js';
 import { flagGroups, flagsOf } from './flag-groups.js';
 import { ignoredFlags, refusedFlags } from './go-flags.js';
 import * as flags from './program-flags.js';
 import { select } from './selection.js';
-import { suggestion } from './suggestion.js';
 
 /** What client-go makes of a zero. */
 const RATE_LIMIT_FOR_ZERO = { qps: 5, burst: 10 };

@@ -1,6 +1,6 @@
 import { Session } from 'node:inspector/promises';
 import { pause, systemClock } from '@kcm/core';
-import { failure, NOT_FOUND, text, type Answer } from './answer.js';
+import { failure, NOT_FOUND, text, type Answer } from '@kcm/core/program';
 
 const DEFAULT_SECONDS = 30;
 const MOST_SECONDS = 3600;

@@ -1,8 +1,15 @@
 import type { Logger, Manager } from '@kcm/core';
+import {
+  checksOf,
+  failure,
+  healthDetails,
+  NOT_FOUND,
+  probe,
+  type Answer,
+  type Probe,
+} from '@kcm/core/program';
 import type { Registry } from 'prom-client';
 import type { Settings } from '../flags/settings.js';
-import { failure, NOT_FOUND, type Answer } from './answer.js';
-import { checksOf, healthDetails, probe, type Probe } from './health.js';
 import type { Profiler } from './profiling.js';
 
 /** The settings and the manager are replaced once it is known which controllers run. */

@@ -5,11 +5,11 @@ import { createServer, type Server } from 'node:https';
 import { unescape } from 'node:querystring';
 import type { SecureContextOptions } from 'node:tls';
 import { childOf, ConfigError, messageOf, onAbort, type Logger } from '@kcm/core';
-import { failure, type Answer } from './answer.js';
+import { addProcessMetrics, failure, type Answer } from '@kcm/core/program';
 import { Authenticator } from './authentication.js';
 import { Authorizer } from './authorization.js';
+import { addBuildInfo } from './build-info.js';
 import { openSslCiphers } from './cipher-suites.js';
-import { addProcessMetrics } from './process-metrics.js';
 import { delegate } from './reviews.js';
 import { Routes, type Served } from './routes.js';
 import { isUnspecified, servingCertificate } from './serving-certificate.js';
@@ -88,6 +88,7 @@ async function start(served: Served, signal: AbortSignal): Promise<Pick<RunningS
     server.close().closeAllConnections();
     for (const client of [tokens, access]) client?.close();
   });
+  addBuildInfo(registry);
   addProcessMetrics(registry, () => served.manager.status());
   await listen(server, served);
   if (!tokens || !access) {

@@ -1,8 +1,7 @@
 // prom-client's default metrics would wake the process every 10 ms, and promtool rejects some names.
 import { readdirSync, readFileSync } from 'node:fs';
-import type { ManagerStatus } from '@kcm/core';
 import { Counter, Gauge, type Registry } from 'prom-client';
-import { KUBERNETES, VERSION } from '../version.js';
+import type { ManagerStatus } from '../manager/manager.js';
 
 type Reading = readonly [name: string, help: string, read: () => number];
 
@@ -47,7 +46,7 @@ const ON_LINUX: readonly Reading[] = [
   ],
 ];
 
-/** Adds what the program knows and a library does not: the process, the version and health. */
+/** Adds what the program knows and a library does not: the process and its health. */
 export function addProcessMetrics(registry: Registry, status: () => ManagerStatus): void {
   const registers = [registry];
   for (const [name, help, read] of [
@@ -61,19 +60,6 @@ export function addProcessMetrics(registry: Registry, status: () => ManagerStatu
     };
     new (name.endsWith('_total') ? Counter : Gauge)({ ...spec, collect });
   }
-  const build = {
-    ...KUBERNETES,
-    git_version: `v${KUBERNETES.major}.${KUBERNETES.minor}.0+ts.${VERSION}`,
-    compiler: `node ${process.version}`,
-    platform: `${process.platform}/${process.arch}`,
-  };
-  const labelNames = Object.keys(build);
-  new Gauge({
-    name: 'kubernetes_build_info',
-    help: 'The version, in labels.',
-    labelNames,
-    registers,
-  }).set(build, 1);
   new Gauge({
     name: 'controller_manager_problems',
     help: 'Problems that /debug/health lists, by controller or resource.',

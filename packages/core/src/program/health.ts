@@ -1,9 +1,11 @@
-import { printable, type ManagerStatus, type Problem } from '@kcm/core';
+import type { Problem } from '../controller/explanation.js';
+import type { ManagerStatus } from '../manager/manager.js';
+import { printable } from '../telemetry/logger.js';
 import { NOT_FOUND, text, type Answer } from './answer.js';
 
 export type Probe = 'healthz' | 'livez' | 'readyz';
 
-interface Check {
+export interface Check {
   readonly name: string;
   readonly problems: readonly Omit<Problem, 'source'>[];
 }

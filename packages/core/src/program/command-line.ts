@@ -1,9 +1,26 @@
 import { parseArgs } from 'node:util';
-import { ConfigError, messageOf, type Option, type ValuesOf } from '@kcm/core';
+import { option, type Option, type ValuesOf } from '../controller/options.js';
+import { messageOf } from '../telemetry/message-of.js';
+import { ConfigError } from '../transport/errors.js';
 import { suggestion } from './suggestion.js';
 
 export type Flag<T = unknown> = Option<T> & { readonly short?: string };
 export type Flags = Readonly<Record<string, Flag>>;
+
+/** A text that must be one of `allowed`. The first is the default. */
+export function choice<const T extends string>(
+  flag: string,
+  allowed: readonly [T, ...T[]],
+  help: string,
+): Flag<T> {
+  const choices = allowed.length > 1 ? ` One of ${allowed.join(', ')}.` : '';
+  const parse = (text: string): T => {
+    const value = allowed.find((one) => one === text);
+    if (value === undefined) throw new RangeError(`it must be ${allowed.join(' or ')}`);
+    return value;
+  };
+  return { ...option.string(flag, '', help + choices), default: allowed[0], parse };
+}
 
 /** Arguments read as Go's pflag reads them: a boolean takes its value only after `=`. */
 export class CommandLine {
