@@ -13,11 +13,6 @@ import { counted, type Suite } from './suite.js';
 
 const SIZES = 50;
 const READS = ['get', 'list', 'watch'];
-const FLAGS = [
-  ...UNLIMITED,
-  '--leader-elect=false',
-  '--controllers=persistentvolume-binder-controller',
-];
 
 const sizeOf = (serial: number): { storage: string } => ({ storage: `${1 + (serial % SIZES)}Gi` });
 const common = { accessModes: ['ReadWriteOnce'], storageClassName: 'static' };
@@ -38,7 +33,7 @@ export const binding: Suite = async ({ results, implementations, signal, sized }
   for (const implementation of implementations) {
     await using cluster = await startCluster({ audit: true, signal });
     const { client } = cluster;
-    const manager = await Contender.start(cluster, implementation, FLAGS);
+    const manager = await Contender.start(cluster, implementation, UNLIMITED);
     await inParallel(Array(count).keys(), (i) =>
       client.create(PersistentVolumes, {
         metadata: { name: `volume-${i}` },
@@ -67,7 +62,9 @@ export const binding: Suite = async ({ results, implementations, signal, sized }
       .slice(before)
       .filter(
         ({ userAgent, verb }) =>
-          userAgent.startsWith('kube-controller-manager') && !READS.includes(verb),
+          userAgent.startsWith('kube-controller-manager') &&
+          !userAgent.endsWith('leader-election') &&
+          !READS.includes(verb),
       );
     const name = `Binding ${counted(count, 'claims')}`;
     results.add({ name: `${name}, CPU`, unit: 's', target: 0.5 }, implementation, cpuSeconds);

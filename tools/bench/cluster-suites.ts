@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Services, type ObjectName } from '@kcm/core';
-import { UNLIMITED, type Contender, type Implementation } from './contender.js';
+import { Deployments, ServiceAccounts, Services, type ObjectName } from '@kcm/core';
+import { startCluster } from '@kcm/envtest';
+import { Contender, UNLIMITED, type Implementation } from './contender.js';
 import {
   annotate,
   deleteNamespaces,
@@ -12,15 +13,16 @@ import {
 } from './exercises.js';
 import { cpuSecondsOf } from './proc.js';
 import { percentile } from './results.js';
-import { Stage } from './stage.js';
+import { PATIENCE, Stage } from './stage.js';
 import { counted, inTurns, type Run, type Suite } from './suite.js';
-import { ORIGINAL } from './workload.js';
+import { deployment, ORIGINAL, service } from './workload.js';
 
 const STARTS = 7;
 const ROUNDS = 3;
 const READINESS_ROUNDS = 6;
 /** After a manager has gone quiet, its runtime gets this long to hand memory back. */
 const SETTLE_MS = 20_000;
+const SMALL_PODS = 100;
 const ONE_NAMESPACE = 'One namespace: ';
 const WRITES = ['create', 'update', 'patch', 'delete'];
 
@@ -41,12 +43,12 @@ async function settledRssMiB(manager: Contender, run: Run): Promise<number> {
 async function measureStarts(stage: Stage, run: Run, prefix = ''): Promise<void> {
   const { apiserver, etcd } = stage.cluster.pids;
   const serverSeconds = (): number => cpuSecondsOf(apiserver) + cpuSecondsOf(etcd);
-  for (const implementation of inTurns(run, STARTS)) {
+  for (const implementation of inTurns(run, run.rounds ?? STARTS)) {
     const report = reporter(run, implementation, `${prefix}Start to first pod made`);
     const before = serverSeconds();
     const manager = await stage.start(implementation);
-    report('', 's', (performance.now() - manager.startedAt) / 1000, 0.8);
-    report(', CPU', 's', manager.cpuSeconds, 0.8);
+    report('', 's', (performance.now() - manager.startedAt) / 1000, 0.7);
+    report(', CPU', 's', manager.cpuSeconds, 0.7);
     report(', CPU of apiserver and etcd', 's', serverSeconds() - before);
     await manager.quiet();
     await manager.stop();
@@ -80,7 +82,7 @@ async function measureWork(
     `${counted(5 * pods.length, 'pod updates')} that concern no controller, CPU`,
     's',
     updates,
-    0.5,
+    0.33,
   );
 
   reportReadiness(await flipSome(stage, pods), report);
@@ -91,12 +93,12 @@ async function measureWork(
     const cpuSeconds = await manager.cpuFor(async () => {
       report(rolling, 's', await roll(stage, rolled), 1);
     });
-    report(`${rolling}, CPU`, 's', cpuSeconds, 0.75);
+    report(`${rolling}, CPU`, 's', cpuSeconds, 0.4);
   });
   const writes = requests.filter(
     ({ verb, resource }) => WRITES.includes(verb) && resource !== 'events',
   );
-  report(`${rolling}, writes besides events`, '', writes.length, 0.8);
+  report(`${rolling}, writes besides events`, '', writes.length, 0.75);
 }
 
 export const start: Suite = (run) =>
@@ -108,10 +110,10 @@ export const start: Suite = (run) =>
 export const main: Suite = (run) =>
   Stage.run({}, run.signal, async (stage) => {
     await stage.fillTo(run.sized(10_000));
-    for (const implementation of inTurns(run, ROUNDS)) {
+    for (const implementation of inTurns(run, run.rounds ?? ROUNDS)) {
       const report = reporter(run, implementation);
       const manager = await stage.start(implementation);
-      report('Settled RSS', 'MiB', await settledRssMiB(manager, run), 0.35);
+      report('Settled RSS', 'MiB', await settledRssMiB(manager, run), 0.2);
       await measureWork(stage, manager, run, report);
       const doomed = await smallNamespaces(stage, run.sized(50));
       const requests = await stage.requestsDuring(() => deleteNamespaces(stage, doomed));
@@ -126,7 +128,7 @@ export const main: Suite = (run) =>
         'SIGTERM of the leader to the next pod made',
         's',
         await failOver(stage, implementation, manager),
-        0.1,
+        0.02,
       );
     }
   });
@@ -136,7 +138,7 @@ export const readiness: Suite = (run) =>
   Stage.run({}, run.signal, async (stage) => {
     await stage.fillTo(run.sized(10_000));
     const pooled = { go: [] as number[], ours: [] as number[] };
-    for (const implementation of inTurns(run, READINESS_ROUNDS)) {
+    for (const implementation of inTurns(run, run.rounds ?? READINESS_ROUNDS)) {
       const manager = await stage.start(implementation);
       await manager.quiet();
       const pods = await podsOf(stage, stage.lend(run.sized(50)));
@@ -166,45 +168,57 @@ export const throttled: Suite = (run) =>
     }
   });
 
-export const growth = growthWith(UNLIMITED);
-
-/** The simulated nodes send no heartbeat here, and must not be taken for dead. */
-export const growthOfAll = growthWith(
-  [...UNLIMITED, '--controllers=*', '--node-monitor-grace-period=24h'],
-  'Every default controller: ',
-);
-
-function growthWith(flags: readonly string[], prefix = ''): Suite {
-  return (run) =>
-    Stage.run({}, run.signal, async (stage) => {
-      const [few, many] = [run.sized(3000), run.sized(30_000)];
-      const rssAt = async (pods: number): Promise<number[]> => {
-        await stage.fillTo(pods);
-        const figures = [];
-        for (const implementation of run.implementations) {
-          const manager = await stage.start(implementation, flags);
-          figures.push(await settledRssMiB(manager, run));
-          reporter(run, implementation, prefix)(
-            `Settled RSS at ${counted(pods, 'pods')}`,
-            'MiB',
-            manager.rssMiB,
-          );
-          await manager.stop();
-        }
-        return figures;
-      };
-      const [before, after] = [await rssAt(few), await rssAt(many)];
-      for (const [i, implementation] of run.implementations.entries()) {
-        const addedKiB = 1024 * ((after[i] ?? NaN) - (before[i] ?? NaN));
-        reporter(run, implementation, prefix)(
-          'RSS added per pod between those',
-          'KiB',
-          addedKiB / (many - few),
-          0.1,
+export const growth: Suite = (run) =>
+  Stage.run({}, run.signal, async (stage) => {
+    const rssAt = async (pods: number, target?: number): Promise<number[]> => {
+      await stage.fillTo(pods);
+      const figures = [];
+      for (const implementation of run.implementations) {
+        const manager = await stage.start(implementation);
+        const rssMiB = await settledRssMiB(manager, run);
+        figures.push(rssMiB);
+        reporter(run, implementation)(
+          `Settled RSS at ${counted(pods, 'pods')}`,
+          'MiB',
+          rssMiB,
+          target,
         );
+        await manager.stop();
       }
-    });
-}
+      return figures;
+    };
+    const [few, many] = [run.sized(3000), run.sized(30_000)];
+    const [before, after] = [await rssAt(few), await rssAt(many)];
+    for (const [i, implementation] of run.implementations.entries()) {
+      const addedKiB = 1024 * ((after[i] ?? NaN) - (before[i] ?? NaN));
+      const report = reporter(run, implementation);
+      report('RSS added per pod between those', 'KiB', addedKiB / (many - few), 0.07);
+    }
+  });
+
+/** An edge or laptop cluster, where a runtime's own footprint is nearly everything. */
+export const small: Suite = async (run) => {
+  for (const implementation of run.implementations) {
+    await using cluster = await startCluster({ nodes: 1, signal: run.signal });
+    const manager = await Contender.start(cluster, implementation, UNLIMITED);
+    const account = { namespace: 'default', name: 'default' };
+    await cluster.eventually(ServiceAccounts, account, () => true, PATIENCE);
+    const report = reporter(run, implementation);
+    report('Settled RSS, empty cluster', 'MiB', await settledRssMiB(manager, run), 0.9);
+    const namespace = await cluster.namespace();
+    const metadata = { namespace, name: ORIGINAL.name };
+    await cluster.client.create(Services, { ...service(), metadata });
+    await cluster.client.create(Deployments, { ...deployment(SMALL_PODS), metadata });
+    await cluster.eventually(
+      Deployments,
+      metadata,
+      ({ status }) => status?.availableReplicas === SMALL_PODS,
+      PATIENCE,
+    );
+    report(`Settled RSS, ${SMALL_PODS} pods`, 'MiB', await settledRssMiB(manager, run), 0.9);
+    await manager.stop();
+  }
+};
 
 export const oneNamespace: Suite = (run) =>
   Stage.run({ namespaces: 1 }, run.signal, async (stage) => {

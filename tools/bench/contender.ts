@@ -6,13 +6,12 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import type { Cluster } from '@kcm/envtest';
+import { kubeadmFlags } from './kubeadm.js';
 import { cpuSecondsOf, memoryMiBOf } from './proc.js';
 
 const PROGRAM = fileURLToPath(
   new URL('../../apps/kube-controller-manager/bin/kube-controller-manager.js', import.meta.url),
 );
-const SEVEN =
-  'deployment,replicaset,endpointslice,garbagecollector,namespace,attachdetach,horizontalpodautoscaling';
 const QUIET = { forMs: 2000, cpuSeconds: 0.1, giveUpMs: 300_000 };
 
 export const IMPLEMENTATIONS = ['go', 'ours'] as const;
@@ -20,7 +19,7 @@ export type Implementation = (typeof IMPLEMENTATIONS)[number];
 
 export const UNLIMITED = ['--kube-api-qps=10000', '--kube-api-burst=10000'];
 
-/** One manager process with the seven controllers unless its flags name others, measured through /proc. */
+/** One manager process with kubeadm's command line, measured through /proc. */
 export class Contender {
   readonly startedAt = performance.now();
   readonly #child: ChildProcess;
@@ -44,12 +43,8 @@ export class Contender {
     if (!controllerManager) throw new Error("Go's kube-controller-manager was not found");
     const plugins = `--flex-volume-plugin-dir=${mkdtempSync(join(cluster.directory, 'plugins-'))}`;
     const contender = new Contender([
-      ...(implementation === 'go' ? [controllerManager, plugins] : [process.execPath, PROGRAM]),
-      `--kubeconfig=${cluster.kubeconfig}`,
-      ...(flags.some((flag) => flag.startsWith('--controllers='))
-        ? []
-        : [`--controllers=${SEVEN}`]),
-      '--bind-address=127.0.0.1',
+      ...(implementation === 'go' ? [controllerManager, plugins] : ourCommand()),
+      ...kubeadmFlags(cluster),
       `--secure-port=${await freePort()}`,
       ...flags,
     ]);
@@ -101,6 +96,11 @@ export class Contender {
     if (this.#child.exitCode !== null) throw new Error(`the manager has ended:\n${this.#log}`);
     return this.#child.pid;
   }
+}
+
+/** $KCM_BENCH_NODE is the Node to run it on, with any arguments, such as `node --cpu-prof`. */
+function ourCommand(): string[] {
+  return [...(process.env.KCM_BENCH_NODE?.split(' ') ?? [process.execPath]), PROGRAM];
 }
 
 async function freePort(): Promise<number> {

@@ -154,11 +154,11 @@ export const autoscalers: Suite = ({ results, implementations, signal, sized }) 
         ['evaluations per period', '', seconds.length / 2],
         ['evaluations in the busiest second', '', Math.max(...perSecond.values())],
         ['writes per period', '', requests.filter(({ verb }) => verb === 'update').length / 2],
-        ['CPU per period', 's', (manager.cpuSeconds - before) / 2],
+        ['CPU per period', 's', (manager.cpuSeconds - before) / 2, 0.8],
       ] as const;
-      for (const [name, unit, value] of figures) {
+      for (const [name, unit, value, target] of figures) {
         results.add(
-          { name: `${counted(count, 'autoscalers')}, ${name}`, unit },
+          { name: `${counted(count, 'autoscalers')}, ${name}`, unit, target },
           implementation,
           value,
         );

@@ -13,7 +13,7 @@ import {
   type ObjectName,
 } from '@kcm/core';
 import { eventually } from '@kcm/envtest';
-import { Contender, UNLIMITED, type Implementation } from './contender.js';
+import type { Contender, Implementation } from './contender.js';
 import { secondsFor } from './results.js';
 import { PATIENCE, type Stage } from './stage.js';
 
@@ -136,7 +136,7 @@ export async function failOver(
   implementation: Implementation,
   leader: Contender,
 ): Promise<number> {
-  const standby = await Contender.start(stage.cluster, implementation, UNLIMITED);
+  const standby = await stage.launch(implementation);
   await eventually(() => /attempting to acquire|Standing by/.test(standby.log), PATIENCE);
   await eventually(
     async () => (await stage.requestsDuring(() => standby.quiet())).length === 0,

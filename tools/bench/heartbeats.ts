@@ -6,14 +6,8 @@ import { counted, inTurns, type Run, type Suite } from './suite.js';
 
 const RENEWAL_MS = 10_000;
 const ZONES = 4;
-const FLAGS = [
-  ...UNLIMITED,
-  '--controllers=nodelifecycle,taint-eviction-controller,ttl,nodeipam',
-  '--allocate-node-cidrs',
-  '--cluster-cidr=10.0.0.0/12',
-];
 
-/** What it costs the node controllers to hear healthy nodes renew their Leases. */
+/** What it costs a manager to hear healthy nodes renew their Leases. */
 export const heartbeats: Suite = async (run) => {
   const count = run.sized(1000);
   await using cluster = await startCluster({ audit: true, signal: run.signal });
@@ -27,7 +21,7 @@ export const heartbeats: Suite = async (run) => {
     },
     count,
   );
-  for (const implementation of inTurns(run, run.sized(3))) {
+  for (const implementation of inTurns(run, run.rounds ?? 3)) {
     await measure(cluster, implementation, run, `${counted(count, 'nodes')} renewing every 10 s`);
   }
 };
@@ -50,7 +44,7 @@ async function measure(
     namespace: 'kube-system',
     name: 'kube-controller-manager',
   });
-  const manager = await Contender.start(cluster, implementation, FLAGS);
+  const manager = await Contender.start(cluster, implementation, UNLIMITED);
   // It has settled when a whole renewal period brings no write: labels, ranges and events are done.
   let [before, written] = [-1, 0];
   while (written !== before) {

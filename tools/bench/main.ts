@@ -1,14 +1,14 @@
-// `npm run bench -- [suite…] [--only=go|ours] [--scale=0.1]`. docs/performance.md has the method.
+// `npm run bench -- [suite…] [--only=go|ours] [--scale=0.1] [--rounds=1]`. docs/performance.md has the method.
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { messageOf } from '@kcm/core';
 import { binding } from './binding-suite.js';
 import {
   growth,
-  growthOfAll,
   main,
   oneNamespace,
   readiness,
+  small,
   start,
   throttled,
 } from './cluster-suites.js';
@@ -18,6 +18,7 @@ import { heartbeats } from './heartbeats.js';
 import { replay } from './replay.js';
 import { Results } from './results.js';
 import type { Run } from './suite.js';
+import { daemonSet, job, limits } from './workload-suites.js';
 
 const SUITES = new Map(
   Object.entries({
@@ -26,10 +27,13 @@ const SUITES = new Map(
     readiness,
     throttled,
     growth,
-    'growth-all': growthOfAll,
+    small,
     'one-namespace': oneNamespace,
     dependents,
     volumes,
+    daemonset: daemonSet,
+    job,
+    limits,
     binding,
     autoscalers,
     heartbeats,
@@ -49,7 +53,11 @@ for (const signal of ['SIGINT', 'SIGTERM']) {
 }
 
 function plan(): { names: string[]; run: Run } {
-  const options = { only: { type: 'string' }, scale: { type: 'string', default: '1' } } as const;
+  const options = {
+    only: { type: 'string' },
+    rounds: { type: 'string' },
+    scale: { type: 'string', default: '1' },
+  } as const;
   const { values, positionals } = parseArgs({ options, allowPositionals: true });
   const unknown = positionals.find((name) => !SUITES.has(name));
   const implementations = IMPLEMENTATIONS.filter((one) => one === (values.only ?? one));
@@ -59,10 +67,13 @@ function plan(): { names: string[]; run: Run } {
     throw new Error(`there is no suite ${unknown}: choose from ${[...SUITES.keys()].join(', ')}`);
   if (implementations.length === 0) throw new Error('--only takes go or ours');
   if (!(scale > 0 && scale <= 1)) throw new Error('--scale takes a number above 0 and up to 1');
+  const rounds = values.rounds === undefined ? undefined : Number(values.rounds);
+  if (rounds !== undefined && !(Number.isInteger(rounds) && rounds > 0))
+    throw new Error('--rounds takes a whole number above 0');
   const sized = (count: number): number => Math.ceil(count * scale);
   return {
     names: positionals.length > 0 ? positionals : [...SUITES.keys()],
-    run: { results, implementations, signal: stop.signal, sized },
+    run: { results, implementations, signal: stop.signal, sized, rounds },
   };
 }
 

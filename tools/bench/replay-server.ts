@@ -19,7 +19,7 @@ import type { Stage } from './stage.js';
 import { ORIGINAL } from './workload.js';
 
 const REPLAYED =
-  /^(\/api\/v1|\/apis\/[^/]+\/v1)\/(pods|services|replicasets|deployments|endpointslices)$/;
+  /^(\/api\/v1|\/apis\/[^/]+\/v1)\/(pods|services|replicasets|deployments|endpoints|endpointslices)$/;
 
 /** Serves any number of copies of the original application, and passes every other read to the apiserver. */
 export class ReplayServer {

@@ -1,5 +1,4 @@
 import { eventually } from '@kcm/envtest';
-import { Contender } from './contender.js';
 import { secondsFor } from './results.js';
 import { PATIENCE, Stage } from './stage.js';
 import { counted, type Suite } from './suite.js';
@@ -17,7 +16,8 @@ export const replay: Suite = ({ results, signal, sized }) =>
         results.add({ name: `Replayed, ${counted(pods, 'pods')}: ${name}`, unit }, 'ours', value);
       };
       const server = new ReplayServer(stage, token, Math.ceil(pods / stage.podsPerApp));
-      const manager = await Contender.start(stage.cluster, 'ours', [
+      const manager = await stage.launch('ours', [
+        '--use-service-account-credentials=false',
         `--kubeconfig=${await server.listen()}`,
         RENEW_EVERY,
       ]);

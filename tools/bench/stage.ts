@@ -20,7 +20,16 @@ import { appName, deployment, nodeName, NODES, ORIGINAL, service } from './workl
 
 export const PATIENCE = { timeoutMs: 900_000 };
 const PROBE = { namespace: 'default', name: 'probe' };
-const STORED = ['deployments', 'replicasets', 'pods', 'services/specs', 'endpointslices'];
+const STORED = [
+  'deployments',
+  'replicasets',
+  'pods',
+  'services/specs',
+  'services/endpoints',
+  'endpointslices',
+];
+/** The simulated nodes renew no Leases here. The suite `heartbeats` measures those. */
+const NO_HEARTBEATS = '--node-monitor-grace-period=24h';
 const ZONES = 4;
 
 export interface StageOptions {
@@ -28,6 +37,8 @@ export interface StageOptions {
   readonly podsPerApp?: number;
   /** Default: 50. */
   readonly namespaces?: number;
+  /** Default: 200. */
+  readonly nodes?: number;
 }
 
 /** A cluster of like applications. Go's manager rolls out the first, and the others are copies of it. */
@@ -35,6 +46,7 @@ export class Stage {
   readonly client: ConnectedClient;
   readonly podsPerApp: number;
   readonly #namespaces: number;
+  readonly #nodes: number;
   #original: Entry[] = [];
   #apps = 1;
   #probes = 0;
@@ -42,11 +54,12 @@ export class Stage {
 
   private constructor(
     readonly cluster: Cluster,
-    { podsPerApp = 20, namespaces = 50 }: StageOptions,
+    { podsPerApp = 20, namespaces = 50, nodes = NODES }: StageOptions,
   ) {
     this.client = cluster.client;
     this.podsPerApp = podsPerApp;
     this.#namespaces = namespaces;
+    this.#nodes = nodes;
   }
 
   static async run(
@@ -109,9 +122,20 @@ export class Stage {
   ): Promise<Contender> {
     await this.#freeLease();
     const { made } = await this.askForPod();
-    const contender = await Contender.start(this.cluster, implementation, flags);
+    const contender = await this.launch(implementation, flags);
     await made;
     return contender;
+  }
+
+  /** Starts a manager, and waits for nothing. */
+  launch(implementation: Implementation, flags: readonly string[] = UNLIMITED): Promise<Contender> {
+    return Contender.start(this.cluster, implementation, [NO_HEARTBEATS, ...flags]);
+  }
+
+  /** Deletes a pod, and resolves when another has been made in its namespace. */
+  async replace(pod: ObjectName): Promise<void> {
+    const { seen } = await this.expect(Pods.select(), pod.namespace, (_, type) => type === 'ADDED');
+    await Promise.all([seen, this.client.delete(Pods, pod)]);
   }
 
   /** Scales up a ReplicaSet. `made` resolves when the new pod exists. */
@@ -170,10 +194,9 @@ export class Stage {
 
   async #prepare(): Promise<void> {
     const { client, cluster, podsPerApp } = this;
-    await inParallel(Array(NODES).keys(), (i) =>
-      cluster.nodes.add(nodeName(i), {
+    await inParallel(Array(this.#nodes).keys(), (i) =>
+      cluster.nodes.add(i < NODES ? nodeName(i) : `extra-${i}`, {
         labels: { 'topology.kubernetes.io/zone': `zone-${i % ZONES}` },
-        // The suite `heartbeats` measures those.
         heartbeatMs: 0,
       }),
     );

@@ -5,6 +5,8 @@ export interface Run {
   readonly results: Results;
   readonly implementations: readonly Implementation[];
   readonly signal: AbortSignal;
+  /** How often to take a measure that is taken in turns, if not as often as its suite would. */
+  readonly rounds?: number;
   /** A count of the full benchmark, at the size of this run. */
   readonly sized: (count: number) => number;
 }
