@@ -15,6 +15,8 @@ export { BEHAVIOUR_ANNOTATION, type Behaviour, type ExitCodes } from './nodes/be
 export type { PodFilter, Step } from './nodes/holds.js';
 export type { NodeOptions, NodeReport } from './nodes/node-object.js';
 export type { SimulatedNodes } from './nodes/simulated-nodes.js';
+/** @internal */
+export { SimulatedNodes as StandaloneNodes } from './nodes/simulated-nodes.js';
 export type { SimulatedPod } from './nodes/views.js';
 export type { Running } from './run.js';
 export { shareCluster, sharedCluster, type JestGlobal } from './shared/shared-cluster.js';

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { codeOf, messageOf } from '../telemetry/message-of.js';
+import type { Connection } from './connection.js';
 import { ConfigError } from './errors.js';
 
 /** A certificate, key or token, given inline or as a file that may be replaced while we run. */
@@ -38,6 +39,8 @@ export interface ClusterConfig {
   readonly user: UserConfig;
   /** What kubectl also accepts, but is likely a slip. A manager logs each. */
   readonly warnings?: readonly string[];
+  /** @internal Takes the place of sockets, for the simulation. */
+  readonly open?: (pingMs: number) => Promise<Connection>;
 }
 
 export interface ClientCertificate {

@@ -37,7 +37,7 @@ export class Transport {
 
   /** @param pingMs A silent HTTP/2 connection is dropped within twice this. */
   constructor(
-    config: ClusterConfig,
+    private readonly config: ClusterConfig,
     private readonly pingMs = PING_MS,
   ) {
     this.server = new URL(config.server);
@@ -140,15 +140,7 @@ export class Transport {
     });
     try {
       const certificate = this.#certificate;
-      const socket = await this.#dialer.dial({
-        certificate,
-        protocols: ['h2', 'http/1.1'],
-        signal,
-      });
-      this.#multiplexed = (socket as Partial<TLSSocket>).alpnProtocol === 'h2';
-      const connection = this.#multiplexed
-        ? await Http2Connection.open(this.server.origin, socket, this.pingMs, signal)
-        : new Http1Connection(this.server.host, socket);
+      const connection = await (this.config.open?.(this.pingMs) ?? this.#dial(certificate, signal));
       this.#connections.set(connection, certificate);
       void connection.closed.then(() => this.#connections.delete(connection));
       if (this.closed) connection.retire();
@@ -156,5 +148,16 @@ export class Transport {
       cancel();
       attempt.abort();
     }
+  }
+
+  async #dial(
+    certificate: ClientCertificate | undefined,
+    signal: AbortSignal,
+  ): Promise<Connection> {
+    const socket = await this.#dialer.dial({ certificate, protocols: ['h2', 'http/1.1'], signal });
+    this.#multiplexed = (socket as Partial<TLSSocket>).alpnProtocol === 'h2';
+    return this.#multiplexed
+      ? Http2Connection.open(this.server.origin, socket, this.pingMs, signal)
+      : new Http1Connection(this.server.host, socket);
   }
 }

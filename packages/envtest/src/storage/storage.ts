@@ -43,7 +43,7 @@ export interface SimulatedStorage {
  * ```
  */
 export async function simulateStorage(
-  cluster: ClusterHandle,
+  cluster: Pick<ClusterHandle, 'client' | 'kubeconfig' | 'run'>,
   {
     attacher = true,
     kubelets = true,
