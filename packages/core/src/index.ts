@@ -140,7 +140,13 @@ export type {
 } from './controller/reconcile-context.js';
 export { on, type Trigger, type TriggerRule } from './controller/triggers.js';
 export type { EventRecorder } from './controller/event-recorder.js';
-export type { DebugPage, Explanation, Problem } from './controller/explanation.js';
+export { describeExplanation } from './controller/describe-explanation.js';
+export type {
+  DebugPage,
+  Explanation,
+  KeyedExplanation,
+  Problem,
+} from './controller/explanation.js';
 export { addFinalizer, hasFinalizer, removeFinalizer } from './controller/finalizers.js';
 export {
   byController,

@@ -102,6 +102,29 @@ describe('controllers', () => {
     });
     await expect(cluster.run([broken])).rejects.toThrow('no luck');
   });
+
+  it.concurrent.each([
+    [{ plural: 'ghosts' }, /haunted cannot start.*ghosts.example.com at v1: give its Custom/],
+    [{ version: 'v2' }, /widgets.example.com at v2: its CustomResourceDefinition serves v1$/],
+  ])('of a kind that is not served make `run` throw: %j', async (change, reason) => {
+    const names = { group: 'example.com', version: 'v1', kind: 'Widget', plural: 'widgets' };
+    const view = defineResource({ ...names, namespaced: true, ...change });
+    const haunted = defineController({ name: 'haunted', for: view, reconcile() {} });
+    await expect(cluster.run([haunted], { kubeconfig: cluster.kubeconfig })).rejects.toThrow(
+      reason,
+    );
+  });
+
+  it.concurrent('may wait for a kind, if asked to', async () => {
+    const names = { group: 'example.com', version: 'v1', kind: 'Guest', plural: 'guests' };
+    const Guests = defineResource({ ...names, namespaced: true });
+    const host = defineController({ name: 'host', for: Guests, reconcile() {} });
+    const { manager, stop } = await cluster.run([host], { allowMissingKinds: true });
+    expect(await cluster.explain()).toContain('There is a problem with host: ');
+    await cluster.apply(definitionOf('Guest'));
+    await eventually(() => manager.unserved().length === 0);
+    await stop();
+  });
 });
 
 describe('apply', () => {
@@ -162,6 +185,36 @@ describe('a cluster', () => {
         /=== 'blue'.*colour: red.*Events:\n {2}Normal Mirrored: made a ConfigMap/s,
       ),
     );
+  });
+
+  it.concurrent('shows the last error and decision when a child never comes', async () => {
+    const [namespace, other] = [await cluster.namespace(), await cluster.namespace()];
+    const clumsy = defineController({
+      name: 'clumsy',
+      for: Widgets,
+      reconcile({ metadata }, { explain }) {
+        if (![namespace, other].includes(metadata.namespace)) return;
+        explain(`It needs a Secret in ${metadata.namespace}.`);
+        throw new Error('no \u001b[2Jluck');
+      },
+    });
+    const { stop } = await cluster.run([clumsy]);
+    for (const one of [other, namespace]) {
+      await cluster.client.create(Widgets, { metadata: { namespace: one, name: 'a' } });
+    }
+    await eventually(async () => (await cluster.explain({ namespace: other })).includes('Failed'));
+    await eventually(async () => {
+      const { message } = await cluster
+        .eventually(Secrets, { namespace, name: 'child' }, undefined, { timeoutMs: 0 })
+        .catch((error) => error);
+      expect(message).toMatch(
+        /no Secret named child.*Widget test-\w+\/a\n {2}clumsy decided.*needs a Secret.*Failed.*luck/s,
+      );
+      expect(message).toMatch(/mirror decided/);
+      expect(message).not.toContain(other);
+      expect(message).not.toContain('\u001b');
+    });
+    await stop();
   });
 
   it.concurrent('does not show what a Secret holds', async () => {

@@ -6,11 +6,11 @@ import {
   connect,
   Events,
   Namespaces,
+  ServiceAccounts,
   type ConnectedClient,
   onAbort,
   type Controller,
   type KubeObject,
-  type ManagerOptions,
   type ObjectName,
   type View,
   type WholeObject,
@@ -28,7 +28,9 @@ import { applyManifests } from './manifests/apply.js';
 import { readManifests, type ManifestSource } from './manifests/read.js';
 import { FaultProxy } from './proxy/fault-proxy.js';
 import { ensureRole } from './roles.js';
-import { launch, type Running } from './run.js';
+import { launch, type Running, type RunOptions } from './run.js';
+import { Runs, type Subject } from './runs.js';
+import { untilStarted } from './until-started.js';
 
 /** Someone with no permissions until a role is bound to them. */
 export interface User {
@@ -56,6 +58,9 @@ export class ClusterHandle implements AsyncDisposable {
   /** In PEM: the cluster's authority, and a pair for a webhook or other server on loopback. */
   readonly tls: KeyPair & { readonly ca: string };
 
+  /** @internal */
+  readonly runs = new Runs();
+
   readonly #address: Address;
   readonly #audit: AuditLog;
   readonly #life = childOf(undefined);
@@ -81,7 +86,12 @@ export class ClusterHandle implements AsyncDisposable {
   /** Makes a namespace that no other test uses, and returns its name. */
   async namespace(prefix = 'test'): Promise<string> {
     const draft = { metadata: { generateName: `${prefix}-` } };
-    return (await this.client.create(Namespaces, draft)).metadata.name;
+    const namespace = (await this.client.create(Namespaces, draft)).metadata.name;
+    // Admission refuses pods until then.
+    if (this.#address.makesAccounts) {
+      await this.eventually(ServiceAccounts, { namespace, name: 'default' });
+    }
+    return namespace;
   }
 
   /** Runs kubectl as the admin and returns its output. A failure throws what it printed. */
@@ -125,8 +135,9 @@ export class ClusterHandle implements AsyncDisposable {
    * Runs controllers in this process until they or the cluster are stopped, and resolves when they
    * have started. Each acts as its own service account: under its built-in role if there is one, and
    * otherwise with exactly the permissions that it declares. Caches are frozen and no rate is limited.
+   * It fails if a kind that one of them watches is not served, as when its CRD is missing.
    */
-  async run(controllers: readonly Controller[], options: ManagerOptions = {}): Promise<Running> {
+  async run(controllers: readonly Controller[], options: RunOptions = {}): Promise<Running> {
     const { kubeconfig = this.managerKubeconfig, useServiceAccountCredentials = true } = options;
     if (useServiceAccountCredentials) {
       await Promise.all(controllers.map((controller) => ensureRole(this.client, controller)));
@@ -134,7 +145,8 @@ export class ClusterHandle implements AsyncDisposable {
     this.stopped.throwIfAborted();
     const running = launch(controllers, { ...options, kubeconfig, useServiceAccountCredentials });
     this.defer(() => running.stop());
-    await running.manager.started;
+    this.runs.add(running, options);
+    await untilStarted(running, this, options);
     return running;
   }
 
@@ -158,7 +170,7 @@ export class ClusterHandle implements AsyncDisposable {
 
   /**
    * Waits until an object exists and `check` neither throws nor returns `false`, and returns the
-   * object. A failure shows it as last seen, and its events.
+   * object. A failure shows it as last seen, its events, and what controllers last decided.
    */
   eventually<T extends KubeObject>(
     view: View<T>,
@@ -175,6 +187,14 @@ export class ClusterHandle implements AsyncDisposable {
     };
     const explain = (): Promise<string> => this.#describe(view, at, seen);
     return eventually(look, { signal: this.stopped, ...options, explain });
+  }
+
+  /**
+   * The errors and latest decisions of the controllers that run here, in one namespace or in all.
+   * Give it to `eventually` as `explain`.
+   */
+  explain({ namespace }: { readonly namespace?: string } = {}): Promise<string> {
+    return this.runs.describe({ namespace });
   }
 
   /** Has `stop` call `cleanup`, before it undoes anything that was set up earlier. */
@@ -218,6 +238,11 @@ export class ClusterHandle implements AsyncDisposable {
     const shown =
       view.kind === 'Secret' ? seen && { metadata: seen.metadata, data: '(hidden)' } : seen;
     const object = shown ? `${stringify(shown)}\n` : '';
-    return `${object}Events:\n${events.join('\n') || '  none'}`;
+    const objects: Subject['objects'] = [
+      { kind: view.kind, name: at.name },
+      ...(seen?.metadata.ownerReferences ?? []),
+    ];
+    const decisions = await this.runs.describe({ namespace: at.namespace, objects });
+    return [`${object}Events:\n${events.join('\n') || '  none'}`, decisions].join('\n\n').trimEnd();
   }
 }

@@ -5,11 +5,18 @@ import {
   systemClock,
   type ConnectedClient,
   type Controller,
+  type ManagerOptions,
 } from '@kcm/core';
 import { findBinaries, type FindOptions } from './binaries/find.js';
 import { ClusterHandle, connectTo } from './cluster-handle.js';
 import type { ApiserverOptions } from './control-plane/apiserver-flags.js';
 import { ControlPlane } from './control-plane/control-plane.js';
+import {
+  adaptedTo,
+  asControllerManager,
+  untilSchedulable,
+  withKeys,
+} from './controller-manager.js';
 import type { ManifestSource } from './manifests/read.js';
 import { SimulatedNodes } from './nodes/simulated-nodes.js';
 import type { Running } from './run.js';
@@ -17,8 +24,15 @@ import type { Running } from './run.js';
 export interface ClusterOptions extends ApiserverOptions, FindOptions {
   /** How many simulated nodes to start with. Default: none. */
   readonly nodes?: number;
-  /** Has the real kube-scheduler bind pods, instead of the simulated nodes. Default: false. */
+  /** Has the real kube-scheduler bind pods, instead of the simulated nodes. Default: only with `controllerManager`. */
   readonly scheduler?: boolean;
+  /**
+   * The cluster's own controllers: `controllers` from `@kcm/controllers`, or some of them. It turns
+   * on the admission plugins that go with them, and the real scheduler if its program is at hand.
+   */
+  readonly controllerManager?: readonly Controller[];
+  /** Options for the manager that runs those. */
+  readonly controllerManagerOptions?: ManagerOptions;
   /** Controllers to run, as `cluster.run` does. */
   readonly controllers?: readonly Controller[];
   /** CustomResourceDefinitions to install: files, folders, text or objects. */
@@ -38,6 +52,7 @@ export class Cluster extends ClusterHandle {
   readonly nodes: SimulatedNodes;
   readonly #plane: ControlPlane;
   #running?: Running;
+  #controllerManager?: Running;
 
   private constructor(plane: ControlPlane, client: ConnectedClient, options: ClusterOptions) {
     super(plane.address, client);
@@ -64,6 +79,7 @@ export class Cluster extends ClusterHandle {
       if (crds) await cluster.apply(crds);
       const names = Array.from({ length: nodes }, (_, index) => `node-${index + 1}`);
       await inParallel(names, (name) => cluster.nodes.add(name));
+      if (options.controllerManager) await cluster.#manage(options.controllerManager, options);
       if (controllers.length > 0) cluster.#running = await cluster.run(controllers);
       signal?.throwIfAborted();
       return cluster;
@@ -78,6 +94,11 @@ export class Cluster extends ClusterHandle {
   /** The controllers given to `startCluster`, if there were any. */
   get running(): Running | undefined {
     return this.#running;
+  }
+
+  /** What the option `controllerManager` started. */
+  get controllerManager(): Running | undefined {
+    return this.#controllerManager;
   }
 
   /** For measuring or signalling the programs. */
@@ -117,6 +138,15 @@ export class Cluster extends ClusterHandle {
       },
     };
   }
+
+  async #manage(controllers: readonly Controller[], options: ClusterOptions): Promise<void> {
+    this.#controllerManager = await this.run(
+      controllers.map((controller) => withKeys(controller, this.directory)),
+      { ...asControllerManager(this.directory), ...options.controllerManagerOptions },
+    );
+    this.runs.markAsBackground(this.#controllerManager);
+    await untilSchedulable(this, controllers);
+  }
 }
 
 /** Starts etcd and kube-apiserver on free loopback ports. If it fails, nothing is left behind. */
@@ -125,5 +155,12 @@ export async function startCluster(options: ClusterOptions = {}): Promise<Cluste
   if (!Number.isInteger(nodes) || nodes < 0) {
     throw new TypeError(`nodes must be a whole number, not ${nodes}`);
   }
-  return Cluster.start(await ControlPlane.start(await findBinaries(options), options), options);
+  if (options.controllerManager && !Array.isArray(options.controllerManager)) {
+    throw new TypeError(
+      "controllerManager must be a list, such as `controllers` from '@kcm/controllers'",
+    );
+  }
+  const binaries = await findBinaries(options);
+  const adapted = adaptedTo(binaries, options);
+  return Cluster.start(await ControlPlane.start(binaries, adapted), adapted);
 }

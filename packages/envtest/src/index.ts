@@ -18,7 +18,7 @@ export type { SimulatedNodes } from './nodes/simulated-nodes.js';
 /** @internal */
 export { SimulatedNodes as StandaloneNodes } from './nodes/simulated-nodes.js';
 export type { SimulatedPod } from './nodes/views.js';
-export type { Running } from './run.js';
+export type { Running, RunOptions } from './run.js';
 export { shareCluster, sharedCluster, type JestGlobal } from './shared/shared-cluster.js';
 export type { BoundClaimOptions } from './storage/bound-claim.js';
 export type { StorageMatch, StorageOperation } from './storage/hindrances.js';

@@ -2,6 +2,11 @@ import { childOf, createLogger, Manager, type Controller, type ManagerOptions } 
 
 const MOST_LOG_LINES = 10_000;
 
+export interface RunOptions extends ManagerOptions {
+  /** Lets a controller wait for a kind that is not served, as it would in production. Default: false. */
+  readonly allowMissingKinds?: boolean;
+}
+
 /** Controllers that run in this process. */
 export interface Running extends AsyncDisposable {
   readonly manager: Manager;

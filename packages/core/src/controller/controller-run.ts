@@ -19,7 +19,7 @@ import { abortable, childOf, onAbort } from '../time/signals.js';
 import type { Controller } from './controller.js';
 import { Creator } from './creator.js';
 import { EventWriter, noEvents } from './event-recorder.js';
-import type { DebugPage, Explanation, Problem } from './explanation.js';
+import type { DebugPage, Explanation, KeyedExplanation, Problem } from './explanation.js';
 import type { HeadStart } from './head-start.js';
 import type { MutatingWebhooks } from './mutating-webhooks.js';
 import { permits } from './permissions.js';
@@ -151,6 +151,10 @@ export class ControllerRun {
       ...own.map((reconciler) => reconciler.explain(keyOf(at))),
       ...this.#answers.flatMap((answer) => answer(resource, at)),
     ];
+  }
+
+  explainAll(): KeyedExplanation[] {
+    return this.#reconcilers.flatMap((reconciler) => reconciler.explainAll());
   }
 
   async debug(page: string, query: URLSearchParams): Promise<DebugPage | undefined> {

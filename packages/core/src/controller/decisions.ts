@@ -17,11 +17,14 @@ export class Decisions {
     return this.#byKey.peek(key);
   }
 
+  keys(): string[] {
+    return [...this.#byKey.keys()];
+  }
+
   /** An object can go without another reconcile, so they are swept, at a constant cost for each. */
   set(key: string, decision: Decision): void {
     if (!this.#byKey.has(key) && --this.#untilSweep === 0) {
-      for (const known of [...this.#byKey.keys()])
-        if (this.isGone(known)) this.#byKey.delete(known);
+      for (const known of this.keys()) if (this.isGone(known)) this.#byKey.delete(known);
       this.#untilSweep = Math.max(FEWEST_TO_SWEEP, this.#byKey.size);
     }
     this.#byKey.set(key, decision);

@@ -17,6 +17,13 @@ export interface Explanation {
   readonly dueInMs?: number;
 }
 
+/** An explanation, and what it is about. */
+export interface KeyedExplanation extends Explanation {
+  readonly key: string;
+  /** Absent if the keys of its queue do not name objects of one kind. */
+  readonly kind?: string;
+}
+
 /** Something that keeps the manager from doing its work. */
 export interface Problem {
   /** The controller or resource concerned. */

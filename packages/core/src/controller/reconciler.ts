@@ -8,7 +8,7 @@ import type { Metrics } from '../telemetry/metrics.js';
 import type { Clock } from '../time/clock.js';
 import { Api, type ApiContext } from './api.js';
 import { Decisions } from './decisions.js';
-import type { Explanation } from './explanation.js';
+import type { Explanation, KeyedExplanation } from './explanation.js';
 import { Failures } from './failures.js';
 import type { HeadStart } from './head-start.js';
 import { Journal } from './journal.js';
@@ -91,6 +91,11 @@ export class Reconciler implements Queue {
       failures: this.#failures.countOf(key),
       ...(this.#decisions.get(key) ?? { notes: [], writes: [], writeCount: 0 }),
     };
+  }
+
+  explainAll(): KeyedExplanation[] {
+    const keys = new Set([...this.#activeAt.keys(), ...this.#decisions.keys()]);
+    return [...keys].map((key) => ({ ...this.explain(key), key, kind: this.spec.for?.kind }));
   }
 
   /** The keys whose reconciles have run for this long without calling the API. */

@@ -2,7 +2,12 @@ import type { ObjectName } from '../api/model.js';
 import type { View } from '../api/resource.js';
 import { Informers } from '../cache/informers.js';
 import type { Controller } from '../controller/controller.js';
-import type { DebugPage, Explanation, Problem } from '../controller/explanation.js';
+import type {
+  DebugPage,
+  Explanation,
+  KeyedExplanation,
+  Problem,
+} from '../controller/explanation.js';
 import type { Leadership } from '../leader/leadership.js';
 import { createLogger, type Logger } from '../telemetry/logger.js';
 import { messageOf } from '../telemetry/message-of.js';
@@ -91,6 +96,18 @@ export class Manager {
   /** What each controller last decided about an object. Only a leader knows. */
   explain(resource: View, at: ObjectName): Explanation[] {
     return this.#leading?.runs.flatMap((run) => run.explain(resource, at)) ?? [];
+  }
+
+  /** Every decision that is remembered, and every reconcile under way. There may be many thousands. */
+  explainAll(): KeyedExplanation[] {
+    return this.#leading?.runs.flatMap((run) => run.explainAll()) ?? [];
+  }
+
+  /** The kinds that keep a controller from starting, because the server does not serve them. */
+  unserved(): { readonly controller: string; readonly view: View }[] {
+    return (this.#leading?.runs ?? []).flatMap(({ controller, unserved }) =>
+      unserved.map((view) => ({ controller: controller.name, view })),
+    );
   }
 
   /** A page that a running controller serves. Any of the controller's names will do. */

@@ -1,23 +1,30 @@
 import { join } from 'node:path';
 
-/** Each of these holds objects back until some controller has acted. */
-const NEEDS_A_CONTROLLER = [
-  'ServiceAccount',
-  'StorageObjectInUseProtection',
-  'TaintNodesByCondition',
-];
+/** Each of these admission plugins holds objects back until its controllers have acted. */
+export const CONTROLLERS_BY_PLUGIN = {
+  ServiceAccount: ['serviceaccount-controller'],
+  StorageObjectInUseProtection: [
+    'persistentvolumeclaim-protection-controller',
+    'persistentvolume-protection-controller',
+  ],
+  TaintNodesByCondition: ['node-lifecycle-controller'],
+};
+const NEEDS_A_CONTROLLER = Object.keys(CONTROLLERS_BY_PLUGIN);
 
 /** The files in a cluster's directory that more than one module knows. */
 export function filesIn(directory: string) {
   return {
     address: join(directory, 'address.json'),
     ca: join(directory, 'ca.crt'),
+    caKey: join(directory, 'ca.key'),
     cert: join(directory, 'serving.crt'),
     key: join(directory, 'serving.key'),
     accountKey: join(directory, 'service-account.key'),
     tokens: join(directory, 'tokens.csv'),
     auditPolicy: join(directory, 'audit-policy.json'),
     auditLog: join(directory, 'audit.log'),
+    managerLog: join(directory, 'kube-controller-manager.log'),
+    explainPort: join(directory, 'explain.port'),
   };
 }
 

@@ -33,6 +33,13 @@ export interface Address {
   readonly kubeconfigs: Readonly<Record<Role, string>>;
   readonly authority: KeyPair;
   readonly serving: KeyPair;
+  /** Whether a controller gives each namespace the service account that its pods need. */
+  readonly makesAccounts: boolean;
+}
+
+export interface ControlPlaneOptions extends ApiserverOptions, SearchOptions {
+  readonly scheduler?: boolean;
+  readonly makesAccounts?: boolean;
 }
 
 interface Secrets extends Pick<Address, 'authority' | 'serving'> {
@@ -51,16 +58,13 @@ export class ControlPlane {
     private readonly scratch: Scratch,
     private readonly binaries: Binaries,
     private readonly secrets: Secrets,
-    private readonly options: ApiserverOptions,
+    private readonly options: ControlPlaneOptions,
   ) {
     this.etcd = new Etcd(binaries.etcd, scratch.path);
   }
 
   /** Resolves when the apiserver is ready. If it fails, nothing is left. */
-  static async start(
-    binaries: Binaries,
-    options: ApiserverOptions & SearchOptions & { readonly scheduler?: boolean },
-  ): Promise<ControlPlane> {
+  static async start(binaries: Binaries, options: ControlPlaneOptions): Promise<ControlPlane> {
     const scheduler = options.scheduler && binaries.scheduler;
     if (options.scheduler && !scheduler) {
       throw new Error(
@@ -101,6 +105,7 @@ export class ControlPlane {
       },
       authority: this.secrets.authority,
       serving: this.secrets.serving,
+      makesAccounts: this.options.makesAccounts ?? false,
     };
   }
 
@@ -170,6 +175,7 @@ export class ControlPlane {
     const { authority, serving, tokens } = this.secrets;
     const files = filesIn(this.scratch.path);
     await writeFile(files.ca, authority.cert);
+    await writeFile(files.caKey, authority.key);
     await writeFile(files.cert, serving.cert);
     await writeFile(files.key, serving.key);
     await writeFile(files.accountKey, await makeKey());

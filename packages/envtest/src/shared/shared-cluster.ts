@@ -5,6 +5,7 @@ import { startCluster, type Cluster, type ClusterOptions } from '../cluster.js';
 import { filesIn } from '../control-plane/apiserver-flags.js';
 import type { Address } from '../control-plane/control-plane.js';
 import type { consistently, eventually } from '../eventually.js';
+import { fetchDecisions, serveDecisions } from './shared-decisions.js';
 
 /** The type of the global `envtest` that the jest preset gives each test file. */
 export interface JestGlobal {
@@ -22,6 +23,7 @@ export interface JestGlobal {
  */
 export async function shareCluster(options?: ClusterOptions): Promise<Cluster> {
   const cluster = await startCluster(options);
+  await serveDecisions(cluster);
   process.env.KCM_ENVTEST_CLUSTER = cluster.directory;
   cluster.defer(() => delete process.env.KCM_ENVTEST_CLUSTER);
   return cluster;
@@ -36,5 +38,7 @@ export async function sharedCluster(): Promise<ClusterHandle> {
     );
   }
   const address = JSON.parse(await readFile(filesIn(directory).address, 'utf8')) as Address;
-  return new ClusterHandle(address, await connectTo(address.kubeconfigs.admin));
+  const cluster = new ClusterHandle(address, await connectTo(address.kubeconfigs.admin));
+  cluster.runs.elsewhere = (subject) => fetchDecisions(directory, subject);
+  return cluster;
 }
