@@ -12,7 +12,7 @@ const CORE_LAYERS = [
   ['operator'],
   ['program'],
   ['manager'],
-  ['controller', 'leader'],
+  ['controller', 'leader', 'schema'],
   ['kinds'],
   ['cache', 'queue'],
   ['client'],

@@ -41,6 +41,8 @@ export async function run(settings: Settings, signal: AbortSignal): Promise<numb
       signal: stop.signal,
       leaderElection: electionFor(settings, logger),
       dryRun: report?.add,
+      // These controllers write no unknown field, and to look for one costs the apiserver time.
+      fieldValidation: 'Ignore',
       logger,
       registry,
     });

@@ -7,6 +7,7 @@ export { keyOf, parseKey } from './api/keys.js';
 export type {
   Applied,
   BaseMeta,
+  DeepReadonly,
   Draft,
   KubeObject,
   Model,
@@ -23,11 +24,13 @@ export {
   type NodeSelector,
 } from './api/node-affinity.js';
 export { controllerOf, controllerReference, isTerminating } from './api/owners.js';
+export type { Patch, WithFields } from './api/patch.js';
 export type { FieldPath, Projected } from './api/projection.js';
 export { Quantity } from './api/quantity.js';
 export {
   defineResource,
   groupOf,
+  type Drafted,
   type ObjectOf,
   type Resource,
   type ResourceNames,
@@ -76,7 +79,7 @@ export { isAddressable, type Query } from './client/paths.js';
 export type { RateLimit } from './client/rate-limiter.js';
 export type { ListEnd, ListOptions, Reader, Target } from './client/reader.js';
 export { resolveKind, resourcesOfKind, type KindReference } from './client/resolve-kind.js';
-export type { RequestPolicy, RestRequest } from './client/rest.js';
+export type { FieldValidation, RequestPolicy, RestRequest } from './client/rest.js';
 export { shareReads } from './client/share-reads.js';
 export type { WatchEvent, WatchOptions } from './client/watch.js';
 export { RawJson, stringifyJson } from './codec/json.js';
@@ -170,6 +173,7 @@ export type { PlannedWrite } from './controller/planned-write.js';
 export type { Outcome, Pass, Queue, QueueSpec } from './controller/queue.js';
 export type { CreateOptions } from './controller/writes/create.js';
 export type { Recheck } from './controller/writes/delete.js';
+export type { ApplyOptions } from './controller/writes/apply.js';
 export type { Precondition } from './controller/writes/write.js';
 export {
   adoptable,
@@ -179,6 +183,7 @@ export {
   referenced,
   referring,
   selected,
+  type Names,
   type Relation,
   type Selecting,
 } from './controller/relations.js';

@@ -38,10 +38,13 @@ export interface KubeObject {
 }
 
 declare const projected: unique symbol;
+declare const projectedFrom: unique symbol;
 
-/** Marks a projection, for the type checker alone. */
-export interface ProjectionMark {
+/** Marks a projection of `Kind`, for the type checker alone. */
+export interface ProjectionMark<Kind = object> {
   readonly [projected]?: true;
+  /** With `object`, projections of two kinds can still stand in for each other. */
+  readonly [projectedFrom]?: Kind | object;
 }
 
 /** An object with every field that the server sent. Only these may be PUT. */
@@ -53,6 +56,11 @@ export interface WholeObject {
 }
 
 export type Whole<Body> = WholeObject & Omit<Body, keyof WholeObject>;
+
+/** `T` with nothing in it that can be assigned to, as a cached object must be treated. */
+export type DeepReadonly<T> = unknown extends T
+  ? T
+  : { readonly [K in keyof T]: DeepReadonly<T[K]> };
 
 /** An object that is yet to be created. */
 export type Draft<T> = Omit<T, keyof WholeObject> & { readonly metadata: Partial<ObjectMeta> };

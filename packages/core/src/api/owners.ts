@@ -7,7 +7,10 @@ export function controllerOf(object: KubeObject): OwnerReference | undefined {
 }
 
 /** The reference that makes `owner` the controller of a dependent. */
-export function controllerReference(resource: View, owner: KubeObject): OwnerReference {
+export function controllerReference(
+  resource: Pick<View, 'apiVersion' | 'kind'>,
+  owner: KubeObject,
+): OwnerReference {
   const { name, uid } = owner.metadata;
   const { apiVersion, kind } = resource;
   return { apiVersion, kind, name, uid, controller: true, blockOwnerDeletion: true };

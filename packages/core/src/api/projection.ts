@@ -38,4 +38,4 @@ export type FieldPath<T, Path extends string> = Path extends unknown
 
 /** The fields of `T` at `Path`, and the base metadata. */
 export type Projected<T, Path extends string> = Picked<T, Steps<Path>> &
-  ProjectionMark & { readonly metadata: BaseMeta };
+  ProjectionMark<T> & { readonly metadata: BaseMeta };

@@ -36,6 +36,12 @@ export interface Resource<T extends KubeObject = Whole<unknown>> extends View<T>
   ): View<Projected<T, Path>>;
 }
 
+/** What `create` also takes for a resource whose objects have fields that the server fills in. */
+export interface Drafted<D> {
+  /** Carries the type. It never has a value. */
+  readonly draft?: D;
+}
+
 /** The type of the objects in a view: `ObjectOf<typeof Pods>`. */
 export type ObjectOf<V> = V extends View<infer T> ? T : never;
 
@@ -50,7 +56,7 @@ const BASE_PATHS = [
 ].map((field) => `metadata.${field}`);
 const BASE = shapeOf(BASE_PATHS);
 
-/** Declares a kind. `Body` is its type without apiVersion, kind and metadata. */
+/** Declares a kind. `Body` is its type without apiVersion, kind and metadata: wrap it in `DeepReadonly`. */
 export function defineResource<Body = unknown>(names: ResourceNames): Resource<Whole<Body>> {
   const { group, version, kind, plural, namespaced } = names;
   const identity = {

@@ -1,5 +1,6 @@
 import type { Draft, KubeObject, ObjectName, WholeObject } from '../api/model.js';
-import type { Resource, View } from '../api/resource.js';
+import type { Patch, WithFields } from '../api/patch.js';
+import type { Drafted, Resource, View } from '../api/resource.js';
 import { isReview } from '../api/reviews.js';
 import { DecodeError } from '../codec/codec.js';
 import { acceptForUnread } from '../codec/negotiation.js';
@@ -56,9 +57,13 @@ export interface UpdateOptions<A extends KubeObject> extends AnswerOptions<A> {
 
 /** Reads and writes, sent as they are. Controllers use `Api`, which also tracks what it wrote. */
 export class Client extends Reader {
-  async create<T extends WholeObject, A extends KubeObject = T>(
-    resource: Resource<T>,
-    draft: NoInfer<Draft<T>>,
+  async create<
+    T extends WholeObject,
+    A extends KubeObject = T,
+    D extends Draft<WholeObject> = never,
+  >(
+    resource: Resource<T> & Drafted<D>,
+    draft: NoInfer<Draft<T> | D>,
     options: AnswerOptions<A> & {
       /** Has the server admit the object and answer, but store nothing. */
       readonly dryRun?: boolean;
@@ -117,11 +122,21 @@ export class Client extends Reader {
     return this.#write('create', view, { namespace, name, subresource }, { body });
   }
 
-  async patch<T extends KubeObject>(
-    view: View<T>,
+  /** Patches whatever object has this name. A field that its kind does not have is a compile error. */
+  async patch<
+    T extends KubeObject,
+    Fields = KubeObject,
+    C extends object = object,
+    S extends string = 'status',
+  >(
+    view: View<T> & WithFields<Fields>,
     { namespace, name }: ObjectName,
-    patch: object,
-    { type = 'merge', subresource, force = true }: PatchOptions = {},
+    patch: Patch<Fields, C, S>,
+    {
+      type = 'merge',
+      subresource,
+      force = true,
+    }: PatchOptions & { readonly subresource?: S | (string & {}) } = {},
   ): Promise<T> {
     const request = {
       body: patch,
@@ -194,8 +209,7 @@ export class Client extends Reader {
     const query = {
       ...request.query,
       fieldManager: method === 'DELETE' ? undefined : (this.policy.fieldManager ?? FIELD_MANAGER),
-      // The default has the server look for unknown fields, to send warnings that nobody here reads.
-      fieldValidation: method === 'DELETE' ? undefined : 'Ignore',
+      fieldValidation: method === 'DELETE' ? undefined : this.rest.fieldValidation,
       timeout: `${Math.round(timeoutMs * SERVER_SHARE_OF_TIMEOUT)}ms`,
     };
     return { ...this.policy, ...request, method, path: pathOf(view, at), query, timeoutMs };

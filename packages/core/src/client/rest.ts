@@ -19,12 +19,13 @@ import type { HttpResponse } from '../transport/connection.js';
 import type { Credential, Credentials } from '../transport/credentials.js';
 import { NetworkError } from '../transport/errors.js';
 import type { Transport } from '../transport/transport.js';
-import { withAbsenceConfirmed } from './absence.js';
+import { withAbsenceConfirmed, withAdvice } from './absence.js';
 import { readBody } from './body.js';
 import { clientMetrics, type ClientMetrics } from './client-metrics.js';
 import { ApiError } from './errors.js';
 import { withQuery, type Query } from './paths.js';
 import { RateLimiter, type RateLimit } from './rate-limiter.js';
+import type { WarningListener } from './server-warnings.js';
 
 const TIMEOUT_MS = 60_000;
 const STALL_MS = 1000;
@@ -61,6 +62,9 @@ export interface RestRequest extends RequestPolicy {
   readonly isDeadlineFinal?: boolean;
 }
 
+/** What the server does about a written field that it does not know: drop it, drop it and warn, or refuse the write. */
+export type FieldValidation = 'Ignore' | 'Warn' | 'Strict';
+
 export interface RestOptions {
   readonly transport: Transport;
   readonly credentials: Credentials;
@@ -68,6 +72,8 @@ export interface RestOptions {
   readonly rateLimit?: RateLimit;
   readonly metrics?: Metrics;
   readonly contentType?: ContentType;
+  readonly fieldValidation?: FieldValidation;
+  readonly onWarning?: WarningListener;
 }
 
 type Read<T> = (response: HttpResponse) => Promise<T>;
@@ -77,6 +83,7 @@ export class Rest {
   readonly transport: Transport;
   /** What reads of projections prefer. */
   readonly contentType: ContentType;
+  readonly fieldValidation: FieldValidation;
   readonly #options: RestOptions;
   readonly #limiter: RateLimiter;
   readonly #metrics: ClientMetrics;
@@ -84,6 +91,7 @@ export class Rest {
   constructor(options: RestOptions) {
     this.transport = options.transport;
     this.contentType = options.contentType ?? DEFAULT_CONTENT_TYPE;
+    this.fieldValidation = options.fieldValidation ?? 'Ignore';
     this.#options = options;
     this.#limiter = new RateLimiter(options.rateLimit ?? { qps: 0, burst: 0 }, systemClock);
     this.#metrics = clientMetrics(options.metrics ?? new Metrics());
@@ -127,7 +135,8 @@ export class Rest {
         const code = error instanceof ApiError ? error.code : '<error>';
         const renewed = code === 401 && (await credentials.replace(credential)) && tries === 1;
         const delayMs = renewed ? 0 : retryDelayMs(request, error, tries);
-        if (delayMs === undefined) throw await withAbsenceConfirmed(this, request, error);
+        if (delayMs === undefined)
+          throw withAdvice(request, await withAbsenceConfirmed(this, request, error));
         this.#metrics.retries.inc({ code, ...this.#labels(request) });
         if (delayMs >= STALL_MS) request.onStall?.();
         await pause(systemClock, delayMs, signal);
@@ -223,6 +232,7 @@ export class Rest {
       const outgoing = { method, path, headers, body, signal };
       const response = await this.transport.send(outgoing, { certificate, beforeSend });
       code = response.status;
+      if (response.headers.warning) this.#options.onWarning?.(response.headers.warning, request);
       return response;
     } finally {
       this.#metrics.requests.inc({ code, host: labels.host, method });

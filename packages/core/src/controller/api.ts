@@ -1,12 +1,14 @@
 import { Secrets, ServiceAccounts } from '../api/built-in.js';
 import type { Applied, Draft, KubeObject, Model, ObjectName, WholeObject } from '../api/model.js';
-import { defineResource, type Resource, type View } from '../api/resource.js';
+import type { Patch, WithFields } from '../api/patch.js';
+import { defineResource, type Drafted, type Resource, type View } from '../api/resource.js';
 import { Client, type DeleteOptions, type UpdateOptions } from '../client/client.js';
 import { conflictOn } from '../client/errors.js';
 import type { JsonPatchOperation } from '../client/json-patch.js';
 import { Reader, type ClientPolicy, type Target } from '../client/reader.js';
 import type { Rest } from '../client/rest.js';
 import { timestamp } from '../time/timestamp.js';
+import type { Applications } from './applications.js';
 import type { Creator } from './creator.js';
 import type { Journal } from './journal.js';
 import { PlannedDeletes } from './planned-deletes.js';
@@ -14,16 +16,20 @@ import { describeWrite, targetOf, type PlannedWrite } from './planned-write.js';
 import { withoutSecretValues } from './secret-refusals.js';
 import { namespaceTerminating, RECHECK_NAMESPACE_MS } from './terminating-namespaces.js';
 import { WriteTracker, type TrackerContext } from './write-tracker.js';
+import { application, type ApplyOptions } from './writes/apply.js';
 import { creation, type CreateOptions } from './writes/create.js';
 import { deletion, eviction, type Recheck } from './writes/delete.js';
-import { application, jsonPatching, patching } from './writes/patch.js';
+import { jsonPatching, patching } from './writes/patch.js';
 import { nameOf, type Precondition, type Sender, type Write } from './writes/write.js';
+
+type Changes = Readonly<Record<string, unknown>>;
 
 /** What the reconciles of one controller share. */
 export interface ApiContext extends TrackerContext {
   readonly controller: string;
   readonly rest: Rest;
   readonly creator: Creator;
+  readonly applications: Applications;
   readonly isNamespaceTerminating?: (name?: string) => boolean;
   /** The object as one of the controller's informers holds it. */
   readonly cached: (view: View, at: ObjectName) => KubeObject | undefined;
@@ -50,6 +56,7 @@ export class Api extends Reader {
       client: new Client(context.rest, policy),
       tracker: new WriteTracker(context, journal),
       creator: context.creator,
+      applications: context.applications,
       journal,
       readLive: (view, at) =>
         this.may('get', { ...view, name: at.name })
@@ -64,9 +71,9 @@ export class Api extends Reader {
   }
 
   /** With `generateName`, no timeout or lost answer can lead to a second object. */
-  create<T extends WholeObject, A extends KubeObject = T>(
-    resource: Resource<T>,
-    draft: NoInfer<Draft<T>>,
+  create<T extends WholeObject, A extends KubeObject = T, D extends Draft<WholeObject> = never>(
+    resource: Resource<T> & Drafted<D>,
+    draft: NoInfer<Draft<T> | D>,
     options: CreateOptions<A> = {},
   ): Promise<A> {
     const { namespace } = draft.metadata;
@@ -74,7 +81,7 @@ export class Api extends Reader {
       this.#sender.journal.repeatAfterMs = RECHECK_NAMESPACE_MS;
       return Promise.reject(namespaceTerminating(namespace));
     }
-    return this.#write(creation(this.#sender, resource, draft, options));
+    return this.#write(creation<T, A>(this.#sender, resource, draft as Draft<T>, options));
   }
 
   /** Replaces an object, if it is unchanged. */
@@ -131,17 +138,25 @@ export class Api extends Reader {
     });
   }
 
-  /** A merge patch, or a strategic one. It never applies to another object of the same name. */
-  patch<T extends KubeObject>(
-    resource: View<T>,
+  /**
+   * A merge patch, or a strategic one. It never applies to another object of the same name. `null`
+   * removes a field, and one that the kind does not have is a compile error.
+   */
+  patch<
+    T extends KubeObject,
+    Fields = KubeObject,
+    C extends Changes = Changes,
+    S extends string = 'status',
+  >(
+    resource: View<T> & WithFields<Fields>,
     object: NoInfer<T>,
-    changes: Readonly<Record<string, unknown>>,
+    changes: Patch<Fields, C, S>,
     options: Precondition & {
       readonly type?: 'merge' | 'strategic';
-      readonly subresource?: string;
+      readonly subresource?: S | (string & {});
     } = {},
   ): Promise<T> {
-    return this.#write(patching(this.#sender, resource, object, changes, options));
+    return this.#write(patching<T>(this.#sender, resource, object, changes as Changes, options));
   }
 
   /**
@@ -160,14 +175,25 @@ export class Api extends Reader {
   /**
    * Server-side apply: sets these fields, and removes those that the controller's field manager applied
    * before and now leaves out. It creates a missing object, if the role allows, unless given a `uid`.
-   * With `force: false` it fails where another manager has set a different value.
+   * It sends nothing if it repeats the last apply and the controller's cache shows no change since.
    */
-  apply<T extends WholeObject>(
+  async apply<T extends WholeObject>(
     resource: Resource<T>,
     fields: NoInfer<Applied<T>>,
-    options: { readonly force?: boolean; readonly subresource?: string } = {},
+    options: ApplyOptions = {},
   ): Promise<T> {
-    return this.#write(application(this.#sender, resource, fields, options));
+    const write = application(this.#sender, resource, fields, options);
+    return write.unchanged ?? this.#write(write);
+  }
+
+  /** Applies the status of this very object. Like `apply`, it sends nothing if nothing has changed. */
+  applyStatus<T extends WholeObject & { readonly status?: object }>(
+    resource: Resource<T>,
+    { metadata: { namespace, name, uid } }: KubeObject,
+    status: NoInfer<NonNullable<Applied<T>['status' & keyof Applied<T>]>>,
+  ): Promise<T> {
+    const fields = { metadata: { namespace, name, uid }, status } as Applied<T>;
+    return this.apply(resource, fields, { subresource: 'status' });
   }
 
   /** Asks a question such as a SubjectAccessReview. It needs `create`, but is a read, which a dry run sends too. */
@@ -283,6 +309,7 @@ export class Api extends Reader {
       this.policy.authorize?.(verb, targetOf(plan));
       this.#context.refuseIfOnUnknown(plan);
       if (!dryRun) {
+        this.#context.applications.forget(plan);
         if (resource.id !== Secrets.id) return send();
         return send().catch((error: unknown) => {
           throw withoutSecretValues(error);

@@ -16,6 +16,7 @@ import type { Metrics } from '../telemetry/metrics.js';
 import type { Clock } from '../time/clock.js';
 import { formatDuration } from '../time/duration.js';
 import { abortable, childOf, onAbort } from '../time/signals.js';
+import { Applications } from './applications.js';
 import type { Controller } from './controller.js';
 import { Creator } from './creator.js';
 import { EventWriter, noEvents } from './event-recorder.js';
@@ -79,6 +80,7 @@ export class ControllerRun {
       logger: shared.logger.child({ controller: name }),
       policy: { ...shared.policy, signal: shared.signal, authorize, fieldManager },
       creator: new Creator(shared.webhooks),
+      applications: new Applications((view, at) => this.#informersFor(view, at)),
       isNamespaceTerminating: terminatingNamespaces(shared.informers),
       refuseIfOnUnknown: (plan) => {
         refuseIfOnUnknown(plan, this.#informers);
@@ -178,7 +180,8 @@ export class ControllerRun {
       isDryRun: dryRun !== undefined,
       certificateAuthority: this.shared.certificateAuthority,
       queue: (spec) => {
-        const reconciler = new Reconciler(spec, this.#context);
+        const { workers = this.controller.workers } = spec;
+        const reconciler = new Reconciler({ ...spec, workers }, this.#context);
         this.#reconcilers.push(reconciler);
         for (const { attach } of spec.triggers ?? []) this.#attaching.push(attach(reconciler));
         if (this.#started) reconciler.workers.start();

@@ -1,9 +1,11 @@
 import { Events } from '../api/built-in.js';
 import { messageOf } from '../telemetry/message-of.js';
 import { ConfigError } from '../transport/errors.js';
-import type { Options, ValuesOf } from './options.js';
+import { option, type Options, type ValuesOf } from './options.js';
 import { allow, type Permission } from './permissions.js';
 import type { Term, Watches } from './term.js';
+
+const WORKERS = { workers: option.integer('workers', 5, '', { min: 1 }) };
 
 /** What both forms of controller declare. */
 export interface ControllerIdentity<O extends Options> {
@@ -17,6 +19,8 @@ export interface ControllerIdentity<O extends Options> {
   readonly eventSource?: string | false;
   readonly permissions?: readonly Permission[];
   readonly options?: O;
+  /** How many keys are reconciled at once, in each queue that does not say. Default: 5. */
+  readonly workers?: number;
   /** Multiplies the manager's rate limit for this controller. */
   readonly rateFactor?: { readonly qps: number; readonly burst: number };
   /** Whether it runs with these options, such as a feature gate. Default: always. */
@@ -57,10 +61,13 @@ export interface Controller<O extends Options = Options> {
   readonly isOffByDefault?: boolean;
   readonly usesManagerCredentials?: boolean;
   readonly fieldManager?: string;
+  readonly workers?: number;
   /** Rejects with a `ConfigError` if its options cannot work. */
   validate?(): Promise<void>;
-  /** The same controller with other values. It throws a `ConfigError` for one that is not allowed. */
-  with(values: Partial<ValuesOf<O>>): Controller<O>;
+  /** The same controller with other values, among which `workers` needs no declaration. It throws a `ConfigError` for one that is not allowed. */
+  with(
+    values: Partial<ValuesOf<O>> | (Partial<ValuesOf<O>> & { readonly workers?: number }),
+  ): Controller<O>;
   /** For the manager. */
   start(term: Term): Promise<void> | void;
 }
@@ -71,7 +78,7 @@ export function defineCustomController<W extends Watches = {}, O extends Options
   spec: CustomControllerSpec<W, O>,
 ): Controller<O> {
   const { name, eventSource = name, options = {} as O, permissions = [] } = spec;
-  const withValues = (values: ValuesOf<O>): Controller<O> => ({
+  const withValues = (values: ValuesOf<O> & { workers?: number }): Controller<O> => ({
     name,
     aliases: spec.aliases ?? [],
     serviceAccount: spec.serviceAccount ?? name,
@@ -85,6 +92,7 @@ export function defineCustomController<W extends Watches = {}, O extends Options
     isOffByDefault: spec.isOffByDefault,
     usesManagerCredentials: spec.usesManagerCredentials,
     fieldManager: spec.fieldManager,
+    workers: values.workers ?? spec.workers,
     async validate() {
       try {
         await spec.validate?.(values);
@@ -92,9 +100,11 @@ export function defineCustomController<W extends Watches = {}, O extends Options
         throw new ConfigError(`${name}: ${messageOf(cause)}`, { cause });
       }
     },
-    with: (changes) => withValues({ ...values, ...checked(name, options, changes) }),
+    with: (changes) =>
+      withValues({ ...values, ...checked(name, { ...WORKERS, ...options }, changes) }),
     start: (term) => spec.start(term as Term<W, O>),
   });
+  checked(name, WORKERS, { workers: spec.workers });
   const defaults = Object.entries(options).map(([key, option]) => [key, option.default]);
   return withValues(Object.fromEntries(defaults) as ValuesOf<O>);
 }

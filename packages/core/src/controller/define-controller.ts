@@ -30,7 +30,7 @@ export interface ControllerSpec<
   readonly related?: R;
   /** Further caches, which wake nothing unless `triggers` says so. */
   readonly watches?: W;
-  /** The `name` label of its work-queue metrics. Default: `name`. An option named `workers` sets their number. */
+  /** The `name` label of its work-queue metrics. Default: `name`. */
   readonly queueName?: string;
   /** Whether an update of the object calls for a reconcile. Default: every one does. */
   readonly wakeOn?: (current: T, previous: T) => boolean;
@@ -102,6 +102,7 @@ async function start(spec: AnySpec, term: AnyTerm): Promise<void> {
   const { resyncMs, laneOf, onGone } = spec;
   const relations = Object.entries(spec.related ?? {});
   const memories = new Map<string, unknown>();
+  const mistaken = new Set<string>();
   /** The objects that `onGone` has yet to hear of, by key. */
   const gone = new Map<string, KubeObject[]>();
 
@@ -110,10 +111,15 @@ async function start(spec: AnySpec, term: AnyTerm): Promise<void> {
     if (!object) return undefined;
     const { uid } = object.metadata;
     if (spec.memory && !memories.has(uid)) memories.set(uid, spec.memory());
-    const found = relations.map(([name, relation]): [string, KubeObject[]] => [
-      name,
-      relation.of(object, term.caches[name] as Cache<KubeObject>) as KubeObject[],
-    ]);
+    const found = relations.map(([name, relation]): [string, KubeObject[]] => {
+      const objects = relation.of(object, term.caches[name] as Cache<KubeObject>) as KubeObject[];
+      const mistake = objects.length === 0 && !mistaken.has(name) && relation.mistakeIn?.(object);
+      if (mistake) {
+        mistaken.add(name);
+        term.logger.warn({ relation: name, key, mistake }, 'A relation cannot find anything');
+      }
+      return [name, objects];
+    });
     return spec.reconcile(object, {
       ...term,
       ...pass,

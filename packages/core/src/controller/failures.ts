@@ -1,6 +1,7 @@
 import { hasReason, loggable } from '../client/errors.js';
 import { LastingFailure } from '../telemetry/lasting-failure.js';
 import type { Logger } from '../telemetry/logger.js';
+import { stackOf } from '../telemetry/message-of.js';
 import { backoffMs } from '../time/backoff.js';
 import type { Clock } from '../time/clock.js';
 import { NetworkError } from '../transport/errors.js';
@@ -41,7 +42,7 @@ export class Failures {
         (!isUnreachable || this.#outage.note(false) === 'warn')
       : Number.isInteger(Math.log10(failures));
     logger[isNews ? 'warn' : 'debug'](
-      { key, failures, error: loggable(error) },
+      { key, failures, error: loggable(error), ...stackOf(error) },
       'Reconcile failed',
     );
     return backoffMs(failures, { firstMs: FIRST_BACKOFF_MS, maxMs: this.maxBackoffMs });

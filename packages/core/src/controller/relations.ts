@@ -27,6 +27,8 @@ export interface Relation<Parent, T extends KubeObject> {
     parents: Lookup<P>,
     parentView: View,
   ): ObjectName[];
+  /** @internal Asked when `of` finds nothing: why it never could. */
+  readonly mistakeIn?: (parent: Parent) => string | undefined;
 }
 
 export interface Selecting extends KubeObject {
@@ -169,16 +171,53 @@ export function referring<T extends KubeObject>(
   };
 }
 
-/** The objects that the parent names, and that exist: `keysOf` gives their keys (`keyOf`). */
+/** The objects that a parent names: one, several or none. A name without a namespace is in the parent's. */
+export type Names = string | ObjectName | undefined | readonly (string | ObjectName | undefined)[];
+
+/** The objects that the parent names, and that exist: `referenced(Websites, Secrets, (site) => site.spec.secretName)`. */
+export function referenced<Parent extends KubeObject, T extends KubeObject>(
+  parent: View<Parent>,
+  view: IndexedView<T>,
+  namesIn: (parent: Parent) => Names,
+): Relation<Parent, T>;
+/** The same by whole keys (`keyOf`), for a parent whose type you state. A bare name finds only an object without a namespace. */
 export function referenced<Parent, T extends KubeObject>(
   view: IndexedView<T>,
   keysOf: Index<Parent>,
+): Relation<Parent, T>;
+export function referenced<Parent extends KubeObject, T extends KubeObject>(
+  ...args: [IndexedView<T>, Index<Parent>] | [View, IndexedView<T>, (parent: Parent) => Names]
 ): Relation<Parent, T> {
+  const [view, keysOf] = args.length === 2 ? args : [args[1], keysByName(args[1], args[2])];
   return {
     view,
     parentIndexes: [keysOf],
     of: (parent, related) => keysOf(parent).flatMap((key) => related.get(parseKey(key)) ?? []),
     parentsOf: (object, parents) => namesOf(parents.by(keysOf, keyOf(object.metadata))),
+    mistakeIn: (parent) =>
+      view.namespaced && keysOf(parent).some((key) => key && !key.includes('/'))
+        ? `a bare name never matches a ${view.kind}: give referenced() the parent's kind first`
+        : undefined,
+  };
+}
+
+/** The keys of the objects that a parent names. */
+export function keysByName<Parent extends KubeObject>(
+  { kind, namespaced }: View,
+  namesIn: (parent: Parent) => Names,
+): Index<Parent> {
+  return (parent) => {
+    const keys = [namesIn(parent)].flat().flatMap((one) => {
+      const at = typeof one === 'string' ? { name: one } : one;
+      // No object has such a name, and as a key it could reach into another namespace.
+      if (!at?.name || at.name.includes('/')) return [];
+      if (!namespaced) return at.name;
+      // An empty namespace is an absent one, as everywhere in the API.
+      const namespace = [at.namespace, parent.metadata.namespace].find(Boolean);
+      if (namespace) return keyOf({ namespace, name: at.name });
+      throw new TypeError(`${parent.metadata.name} has no namespace, so name that of its ${kind}`);
+    });
+    return [...new Set(keys)];
   };
 }
 

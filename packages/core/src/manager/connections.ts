@@ -2,6 +2,7 @@ import { Client } from '../client/client.js';
 import { USER_AGENT } from '../client/connect.js';
 import { ApiError } from '../client/errors.js';
 import { Rest, type RestOptions } from '../client/rest.js';
+import { warningLog, type WarningListener } from '../client/server-warnings.js';
 import type { Controller } from '../controller/controller.js';
 import { LastingFailure } from '../telemetry/lasting-failure.js';
 import type { Logger } from '../telemetry/logger.js';
@@ -23,6 +24,7 @@ export class Connections {
   readonly #transports: Transport[] = [];
   readonly #credentials: Credentials;
   readonly #controllers = new Map<Controller, Rest>();
+  readonly #onWarning: WarningListener;
   #tokenTransport?: Transport;
 
   constructor(
@@ -31,6 +33,7 @@ export class Connections {
     private readonly metrics: Metrics,
     private readonly logger: Logger,
   ) {
+    this.#onWarning = warningLog(logger);
     this.#credentials = userCredentials(config, systemClock, this.#renewalLog({}));
     this.shared = this.#rest('shared-informers', { transport: this.#transport() });
   }
@@ -105,6 +108,8 @@ export class Connections {
   #rest(purpose: string, parts: Pick<RestOptions, 'transport'> & Partial<RestOptions>): Rest {
     const userAgent = `${this.options.userAgent ?? USER_AGENT}/${purpose}`;
     const common = { credentials: this.#credentials, metrics: this.metrics, userAgent };
-    return new Rest({ ...common, contentType: this.options.contentType, ...parts });
+    const { contentType, fieldValidation = 'Warn' } = this.options;
+    const onWarning = this.#onWarning;
+    return new Rest({ ...common, contentType, fieldValidation, onWarning, ...parts });
   }
 }

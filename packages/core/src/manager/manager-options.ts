@@ -1,5 +1,6 @@
 import type { Registry } from 'prom-client';
 import type { RateLimit } from '../client/rate-limiter.js';
+import type { FieldValidation } from '../client/rest.js';
 import type { ContentType } from '../codec/negotiation.js';
 import type { PlannedWrite } from '../controller/planned-write.js';
 import type { Logger } from '../telemetry/logger.js';
@@ -48,6 +49,8 @@ export interface ManagerOptions extends KubeconfigOptions {
   readonly contentType?: ContentType;
   /** Who `managedFields` say made the writes. Default: `kube-controller-manager`. */
   readonly fieldManager?: string;
+  /** Default: `Warn`, and each of the server's warnings is logged once. */
+  readonly fieldValidation?: FieldValidation;
   /** The deadline of a controller's request. Default: 60 s for a read and 40 s for a write. */
   readonly requestTimeoutMs?: number;
   /** How long a silent watch may keep a write waiting before its kind is listed again. Default: 10 s. */

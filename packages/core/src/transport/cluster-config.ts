@@ -66,14 +66,17 @@ const FILE_PROBLEMS = new Map([
 /** Reads a text file as editors save it: UTF-8 or UTF-16, with or without a byte-order mark. */
 export async function readTextFile(file: string, what: string): Promise<string> {
   try {
-    const bytes = await readFile(file);
-    const mark = bytes.toString('hex', 0, 2);
-    const encoding = mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8';
-    return new TextDecoder(encoding).decode(bytes);
+    return decodeText(await readFile(file));
   } catch (cause) {
     const problem = FILE_PROBLEMS.get(codeOf(cause) ?? '') ?? messageOf(cause);
     throw new ConfigError(`cannot read ${what} ${file}: ${problem}`, { cause });
   }
+}
+
+export function decodeText(bytes: Buffer): string {
+  const mark = bytes.toString('hex', 0, 2);
+  const encoding = mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8';
+  return new TextDecoder(encoding).decode(bytes);
 }
 
 export async function readMaterial(

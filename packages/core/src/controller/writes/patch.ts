@@ -1,9 +1,8 @@
-import type { Applied, KubeObject, WholeObject } from '../../api/model.js';
-import { defineResource, type Resource, type View } from '../../api/resource.js';
+import type { KubeObject } from '../../api/model.js';
+import { defineResource, type View } from '../../api/resource.js';
 import { isRecord } from '../../api/values.js';
 import { conflictOn } from '../../client/errors.js';
 import { didNotApply, encodeOperations, type JsonPatchOperation } from '../../client/json-patch.js';
-import { asIfCreated } from '../planned-write.js';
 import { nameOf, type Precondition, type Sender, type Write } from './write.js';
 
 export function patching<T extends KubeObject>(
@@ -58,32 +57,5 @@ export function jsonPatching<T extends KubeObject>(
     plan: { verb: 'patch', resource, subresource, ...nameOf(object), body, patchType: 'json' },
     pretend: () => object,
     send: () => tracker.updating(resource, object, send),
-  };
-}
-
-export function application<T extends WholeObject>(
-  { client, tracker }: Sender,
-  resource: Resource<T>,
-  fields: Applied<T>,
-  options: { readonly force?: boolean; readonly subresource?: string },
-): Write<T> {
-  const { apiVersion, kind } = resource;
-  const { namespace, name, uid, resourceVersion = '0' } = fields.metadata;
-  const { subresource } = options;
-  const at = { namespace, name };
-  const body = { apiVersion, kind, ...fields };
-  const send = (): Promise<T> => client.patch(resource, at, body, { ...options, type: 'apply' });
-  return {
-    plan: { verb: 'patch', resource, subresource, ...at, body, patchType: 'apply' },
-    pretend: (before) =>
-      asIfCreated(resource, {
-        ...before,
-        ...body,
-        metadata: { ...before?.metadata, ...body.metadata },
-      }) as T,
-    send: () =>
-      uid === undefined
-        ? tracker.creating(resource, at, send)
-        : tracker.updating(resource, { metadata: { ...at, uid, resourceVersion } }, send),
   };
 }

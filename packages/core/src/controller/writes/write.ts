@@ -1,6 +1,7 @@
 import type { KubeObject, ObjectName } from '../../api/model.js';
 import type { View } from '../../api/resource.js';
 import type { Client } from '../../client/client.js';
+import type { Applications } from '../applications.js';
 import type { Creator } from '../creator.js';
 import type { Journal } from '../journal.js';
 import type { PlannedWrite } from '../planned-write.js';
@@ -24,6 +25,7 @@ export interface Sender {
   readonly client: Client;
   readonly tracker: WriteTracker;
   readonly creator: Creator;
+  readonly applications: Applications;
   readonly journal: Journal;
   /** It is made as the informers read if the controller may not `get`. */
   readonly readLive: <T extends KubeObject>(
