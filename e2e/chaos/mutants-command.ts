@@ -7,14 +7,16 @@ import { readArguments } from './arguments.js';
 import { MUTANTS, mutating } from './mutants.js';
 import { runChaos } from './run.js';
 
-const options = readArguments(4);
+const promises = [...new Set(MUTANTS.map(({ breaks }) => breaks[0]!))];
+const options = readArguments(4, { promises });
 const directory = await mkdtemp(join(tmpdir(), 'kcm-mutant-'));
 try {
   await writeFile(join(directory, 'package.json'), '{ "type": "module" }');
-  for (const mutant of MUTANTS) {
+  for (const mutant of MUTANTS.filter(({ breaks }) => options.promises.includes(breaks[0]!))) {
     await bundleProgram(join(directory, 'dist'), [mutating(mutant)]);
     const program = join(directory, 'dist', 'main.js');
-    const { breaches, counts, report } = await runChaos({ ...options, program });
+    const { areas, faults } = mutant;
+    const { breaches, counts, report } = await runChaos({ ...options, program, areas, faults });
     const caught = breaches.find(({ promise }) => mutant.breaks.includes(promise));
     console.log(
       caught

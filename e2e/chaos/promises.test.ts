@@ -32,7 +32,8 @@ const node = (name) =>
 const secret = (...finalizers) => object('Secret', 'owner', '', { metadata: { finalizers } });
 const dependent = object('ConfigMap', 'dependent', 'owner');
 const served = [set('set', 1), pod('a'), object('Service', 'service'), slice('one', 'a')];
-const steady = [deployment(2, 'steady'), set('set', 2), pod('a', { app: 'steady' })];
+const whole = { ...deployment(2, 'steady'), status: { availableReplicas: 2 } };
+const steady = [set('set', 2), set('set', 0, 2, 1), pod('a', { app: 'steady' }), pod('b', { app: 'steady' }), whole];
 
 /** Each write is an object, or the name of one to remove. Users delete the pod `lost`. */
 function play(writes) {
@@ -40,7 +41,7 @@ function play(writes) {
   const broken = writes.flatMap((write) => {
     const after = typeof write === 'string' ? undefined : write;
     const before = promises.world.get(after?.metadata.uid ?? write);
-    return promises.judge({ before, after, object: after ?? before });
+    return promises.judge({ before, after, object: after ?? before, atMs: 0 });
   });
   return { world: promises.world, broken: broken.map(({ promise }) => promise) };
 }
@@ -53,7 +54,7 @@ describe('the observer', () => {
     ['a second pod for one replica', 'twice', [set('set', 1), pod('a'), pod('b')]],
     ['a pod for a size known to be past', 'twice', [set('set', 1), set('set', 0, 2), pod('a')]],
     ['a surge too far', 'rollout', [deployment(2), set('old', 2), set('new', 2)]],
-    ['too few available', 'rollout', [...steady, pod('a', { app: 'steady', status: 'False' })]],
+    ['too few available', 'rollout', [...steady, 'a', 'b']],
     ['two attachments', 'volume', [attachment('a'), attachment('b')]],
     ['two nodes that list a volume', 'volume', [node('a'), node('b')]],
     ['an endpoint removed before it is moved', 'endpoint', [...served, slice('one')]],

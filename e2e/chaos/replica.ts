@@ -1,8 +1,8 @@
 import { createInterface } from 'node:readline';
 import type { Cluster, FaultProxy } from '@kcm/envtest';
-import { BESIDE_GO } from '@kcm/kube-controller-manager';
 import { startManager, type ManagerProcess } from '../harness/manager-process.js';
-import { MANAGER_FLAGS } from './stage.js';
+import { isWrite } from './faults/scene.js';
+import { managerFlags } from './stage.js';
 import type { Timeline } from './timeline.js';
 
 /** A write has the 3 s between these two to land. Faults that delay one must be shorter. */
@@ -12,7 +12,7 @@ const LEASE_FLAGS = [
   '--leader-elect-retry-period=1s',
 ];
 
-/** One copy of the program, behind a fault proxy of its own. */
+/** One copy of a program, or without one Go's manager, behind a fault proxy of its own. */
 export class Replica {
   /** When it last said that it had won the Lease, or 0 if its present process never has. */
   electedAtMs = 0;
@@ -23,7 +23,7 @@ export class Replica {
   constructor(
     readonly name: string,
     readonly proxy: FaultProxy,
-    private readonly context: { cluster: Cluster; timeline: Timeline; program: string },
+    private readonly context: { cluster: Cluster; timeline: Timeline; program?: string },
   ) {
     context.cluster.defer(() => this.stop('SIGKILL'));
   }
@@ -31,18 +31,27 @@ export class Replica {
   start(): void {
     const { cluster, timeline, program } = this.context;
     const started = (this.#process = startManager(cluster, {
-      controllers: BESIDE_GO,
+      implementation: program ? 'ours' : 'go',
+      controllers: ['*'],
       kubeconfig: this.proxy.kubeconfig,
-      flags: [...MANAGER_FLAGS, ...LEASE_FLAGS],
-      nodeArguments: [program],
+      flags: [...managerFlags(cluster), ...LEASE_FLAGS],
+      nodeArguments: program ? [program] : [],
     }));
     createInterface({ input: started.child.stderr }).on('line', (line) => {
-      timeline.note(this.name, line);
-      if (line.includes('Became the leader')) this.electedAtMs = performance.now();
+      // Go has a thousand lines to say as it starts.
+      if (program || !line.startsWith('I')) timeline.note(this.name, line);
+      if (/Became the leader|successfully acquired lease/i.test(line)) this.electedAtMs = performance.now();
     });
     void started.exited.then((status) => {
       if (this.#process === started) this.crash = `${this.name} exited with status ${status}`;
     });
+  }
+
+  /** Whether it has sent a write to an object of that name since then. */
+  hasWritten(name: string, sinceMs: number): boolean {
+    return this.proxy.requests.some(
+      (request) => request.atMs > sinceMs && request.name === name && isWrite(request),
+    );
   }
 
   signal(signal: 'SIGSTOP' | 'SIGCONT'): void {

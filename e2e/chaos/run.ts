@@ -1,17 +1,25 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { childOf } from '@kcm/core';
 import { eventually, type Cluster } from '@kcm/envtest';
 import { PROGRAM } from '../harness/manager-process.js';
 import { workLeft } from './convergence.js';
-import { AIMED_FAULTS, NETWORK_FAULTS, type Scene, type Strike } from './faults.js';
+import {
+  BESIDE_ROUND,
+  FAULT_NAMES,
+  strikeAtRandom,
+  strikeOneRound,
+  type FaultName,
+} from './faults.js';
+import type { Scene } from './faults/scene.js';
+import { Kubelets } from './kubelets.js';
+import type { Milestones } from './milestones.js';
 import { Observer } from './observer.js';
 import type { Breach } from './promises.js';
-import { Random } from './random.js';
 import { Replica } from './replica.js';
 import { populate, startStage } from './stage.js';
 import type { Timeline } from './timeline.js';
+import type { Area } from './workload.js';
 
 const STEP_PAUSE_MS = 400;
-const FAULT_PAUSE_MS = 500;
 /** A key that kept failing may wait a minute for its next try. */
 const CONVERGENCE_MS = 100_000;
 const LINES_SHOWN = 80;
@@ -19,10 +27,14 @@ const LINES_SHOWN = 80;
 export interface ChaosOptions {
   /** It fixes the order of steps and of faults. How they interleave is up to the machine. */
   readonly seed: number;
-  /** How long faults go on. Default: until each of the aimed ones has struck once. */
+  /** How long faults go on. Default: for one round, in which each process fault strikes once. */
   readonly durationMs?: number;
   /** Default: the built program. */
   readonly program?: string;
+  /** The parts of the workload to run. Default: all. */
+  readonly areas?: readonly Area[];
+  /** The faults to strike with for `durationMs`. Default: all. */
+  readonly faults?: readonly FaultName[];
 }
 
 export interface ChaosResult {
@@ -30,78 +42,80 @@ export interface ChaosResult {
   /** For people. After a breach it has the seed and the timeline. */
   readonly report: string;
   readonly timeline: Timeline;
-  readonly counts: { steps: number; faults: number; writes: number };
+  readonly counts: { steps: number; faults: number; writes: number; underGo: number };
+  readonly milestones: Milestones['counts'];
 }
 
-/** Runs two replicas under a workload and faults, up to the first breach of a promise. */
+/** Runs the replicas under a workload and faults, up to the first breach of a promise. */
 export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
-  const { seed, program = PROGRAM } = options;
+  const { seed } = options;
   const cluster = await startStage();
   try {
-    const { workload, timeline } = await populate(cluster, seed);
-    const observer = new Observer(cluster.etcdUrl, workload.deleted, timeline, cluster.stopped);
-    const replicas = await startReplicas(cluster, timeline, program);
-    const parts = { cluster, replicas, workload, timeline, world: observer.promises.world };
+    const parts = await setScene(cluster, options);
+    const { observer, replicas, timeline } = parts;
     const play = async () => {
       await converge(observer, replicas);
-      const counts = await torment(parts, options, () => hasFailed(observer, replicas));
+      const counts = await torment(parts, options);
       timeline.note('fault', 'none from here on');
       return { ...counts, convergenceMs: await converge(observer, replicas) };
     };
-    const { steps, faults, convergenceMs } = (await Promise.race([play(), observer.watching]))!;
-    const { breaches, writes } = observer;
-    const summary = `Seed ${seed}: ${steps} steps, ${faults} faults, ${writes} writes judged`;
-    const report =
+    const { steps, faults, convergenceMs } = await Promise.race([play(), observer.failure]);
+    const { breaches, milestones } = observer;
+    const { writes, underGo, breachesByGo } = observer.counts;
+    const report = [
+      `Seed ${seed}: ${steps} steps, ${faults} faults, ${writes} writes judged.`,
+      `Go's manager led for ${underGo} of them, and broke a promise with ${breachesByGo}.`,
+      `Under ours: ${milestones.toString()}.`,
       breaches.length > 0
-        ? `${summary}.\n${await failureReport(seed, breaches, timeline)}`
-        : `${summary}, no breach, converged in ${(convergenceMs / 1000).toFixed(1)} s.`;
-    return { breaches, report, timeline, counts: { steps, faults, writes } };
+        ? await failureReport(seed, breaches, timeline)
+        : `No breach. It converged in ${(convergenceMs / 1000).toFixed(1)} s.`,
+    ].join('\n');
+    const counts = { steps, faults, writes, underGo };
+    return { breaches, report, timeline, counts, milestones: milestones.counts };
   } finally {
     await cluster.stop();
   }
 }
 
-async function startReplicas(cluster: Cluster, timeline: Timeline, program: string) {
-  const context = { cluster, timeline, program };
+type Parts = Omit<Scene, 'random' | 'signal'>;
+
+async function setScene(cluster: Cluster, options: ChaosOptions): Promise<Parts> {
+  const { seed, areas, program = PROGRAM } = options;
+  const { workload, timeline } = await populate(cluster, seed, areas);
   const replicas = [
-    new Replica('manager-a', await cluster.proxy(), context),
-    new Replica('manager-b', await cluster.proxy(), context),
+    new Replica('manager-a', await cluster.proxy(), { cluster, timeline, program }),
+    new Replica('manager-b', await cluster.proxy(), { cluster, timeline, program }),
   ];
+  const go = new Replica('go', await cluster.proxy(), { cluster, timeline });
+  const observer = new Observer(cluster.etcdUrl, {
+    deletedByUsers: workload.deleted,
+    timeline,
+    signal: cluster.stopped,
+    haveWeWritten: (name, sinceMs) => replicas.some((one) => one.hasWritten(name, sinceMs)),
+  });
+  await observer.catchUp();
+  const kubelets = new Kubelets(cluster.nodes, () => observer.world);
+  void kubelets.run(cluster.stopped);
   for (const replica of replicas) replica.start();
-  return replicas;
+  return { cluster, replicas, go, kubelets, workload, observer, timeline };
 }
 
-async function torment(
-  parts: Omit<Scene, 'random' | 'signal'>,
-  { seed, durationMs }: ChaosOptions,
-  mustStop: () => boolean,
-) {
-  const enough = new AbortController();
+async function torment(parts: Parts, { seed, durationMs, faults = FAULT_NAMES }: ChaosOptions) {
+  const enough = childOf(parts.cluster.stopped);
   const { signal } = enough;
+  const scene = { ...parts, signal };
   const endsAtMs = performance.now() + (durationMs ?? Infinity);
-  const timer = setInterval(() => {
-    if (mustStop() || performance.now() >= endsAtMs) enough.abort();
-  }, 100);
-  const strike = async (stream: string, deck: readonly Strike[], most = Infinity) => {
-    const random = new Random(seed, stream);
-    const dealt = random.deal(deck);
-    let struck = 0;
-    for (; struck < most && !signal.aborted; struck++) {
-      await dealt.next().value({ ...parts, random, signal });
-      await sleep(FAULT_PAUSE_MS);
-    }
-    return struck;
+  const check = () => {
+    if (hasFailed(parts.observer, parts.replicas) || performance.now() >= endsAtMs) enough.abort();
   };
-  const stop = () => {
-    enough.abort();
-    clearInterval(timer);
-  };
-  const [steps, network, aimed] = await Promise.all([
+  check();
+  const timer = setInterval(check, 100);
+  const [steps, atRandom, inRound] = await Promise.all([
     parts.workload.churn(STEP_PAUSE_MS, signal),
-    strike('network', NETWORK_FAULTS),
-    strike('aimed', AIMED_FAULTS, durationMs ? Infinity : AIMED_FAULTS.length).finally(stop),
-  ]);
-  return { steps, faults: network + aimed };
+    strikeAtRandom(scene, seed, durationMs ? faults : BESIDE_ROUND),
+    durationMs ? 0 : strikeOneRound(scene, seed).finally(() => enough.abort()),
+  ]).finally(() => clearInterval(timer));
+  return { steps, faults: atRandom + inRound };
 }
 
 function hasFailed({ breaches }: Observer, replicas: readonly Replica[]): boolean {
@@ -111,7 +125,8 @@ function hasFailed({ breaches }: Observer, replicas: readonly Replica[]): boolea
 /** Resolves to how long it took. A crash, or work that stays undone, is added to the breaches. */
 async function converge(observer: Observer, replicas: readonly Replica[]): Promise<number> {
   const startedAtMs = performance.now();
-  const left = () => workLeft(observer.promises.world);
+  const left = () => workLeft(observer.world);
+  if (observer.breaches.length > 0) return 0;
   await observer.catchUp();
   const undone = await eventually(() => hasFailed(observer, replicas) || left().length === 0, {
     timeoutMs: CONVERGENCE_MS,

@@ -1,11 +1,10 @@
 // `npm run soak`: churns under one manager, and fails unless its heap, sockets and timers stay flat.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from '@kcm/envtest';
-import { BESIDE_GO } from '@kcm/kube-controller-manager';
 import { PROGRAM, startManager, type ManagerProcess } from '../harness/manager-process.js';
 import { readArguments } from './arguments.js';
 import { growthIn, type Sample } from './growth.js';
-import { MANAGER_FLAGS, populate, startStage } from './stage.js';
+import { managerFlags, populate, startStage } from './stage.js';
 
 const SAMPLES = 40;
 const STEP_PAUSE_MS = 700;
@@ -23,8 +22,8 @@ const cluster = await startStage();
 try {
   const { workload } = await populate(cluster, seed);
   const manager = startManager(cluster, {
-    controllers: BESIDE_GO,
-    flags: MANAGER_FLAGS,
+    controllers: ['*'],
+    flags: managerFlags(cluster),
     nodeArguments: ['--no-warnings', `--import=${PROBE}`, PROGRAM],
   });
   cluster.defer(() => manager.stop('SIGKILL'));
