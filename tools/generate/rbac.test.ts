@@ -12,7 +12,10 @@ import {
 } from '@kcm/core';
 import { controllers } from '@kcm/kube-controller-manager';
 import { parseAllDocuments } from 'yaml';
-import { controllerRoles, rulesFor } from './rbac.js';
+import { controllerRoles } from './rbac.js';
+
+const rulesFor = (controller) =>
+  parseAllDocuments(controllerRoles([controller], ''))[0].toJS().rules;
 
 it('grants what is declared, what caches need and a look after a create, and nothing else', () => {
   const controller = defineCustomController({

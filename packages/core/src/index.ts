@@ -169,6 +169,7 @@ export {
   type Permission,
 } from './controller/permissions.js';
 export { updateStatusRebasing, type StatusChange } from './controller/rebased-status.js';
+export { polled, type PolledRelation } from './controller/polled.js';
 export type { PlannedWrite } from './controller/planned-write.js';
 export type { Outcome, Pass, Queue, QueueSpec } from './controller/queue.js';
 export type { CreateOptions } from './controller/writes/create.js';
@@ -191,5 +192,5 @@ export { StatusPacer, StatusTurns } from './controller/status-pacer.js';
 export type { CachesOf, Term, Watches } from './controller/term.js';
 
 export { wasLastHeldByAnotherProgram } from './leader/lease-record.js';
-export type { ElectionOptions, ManagerOptions } from './manager/manager-options.js';
+export type { Confinement, ElectionOptions, ManagerOptions } from './manager/manager-options.js';
 export { Manager, runControllers, type ManagerStatus } from './manager/manager.js';

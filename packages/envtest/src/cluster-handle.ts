@@ -15,6 +15,7 @@ import {
   type View,
   type WholeObject,
 } from '@kcm/core';
+import type { Operator } from '@kcm/core/operator';
 import { stringify } from 'yaml';
 import type { Binaries } from './binaries/find.js';
 import { filesIn } from './control-plane/apiserver-flags.js';
@@ -26,6 +27,7 @@ import { eventually, type EventuallyOptions } from './eventually.js';
 import { kubectl } from './kubectl.js';
 import { applyManifests } from './manifests/apply.js';
 import { readManifests, type ManifestSource } from './manifests/read.js';
+import { runOperator, type RunningOperator, type RunOperatorOptions } from './operator.js';
 import { FaultProxy } from './proxy/fault-proxy.js';
 import { ensureRole } from './roles.js';
 import { launch, type Running, type RunOptions } from './run.js';
@@ -148,6 +150,14 @@ export class ClusterHandle implements AsyncDisposable {
     this.runs.add(running, options);
     await untilStarted(running, this, options);
     return running;
+  }
+
+  /**
+   * Installs an operator from its generated manifests, and runs it in this process as `run` does. It
+   * acts as its own account, under exactly the roles that it ships with, and holds its Lease.
+   */
+  runOperator(operator: Operator, options: RunOperatorOptions = {}): Promise<RunningOperator> {
+    return runOperator(this, operator, options);
   }
 
   /** Starts a fault proxy for the user of `kubeconfig`, by default `managerKubeconfig`. */

@@ -8,6 +8,7 @@ export type { AuditedRequest } from './control-plane/audit.js';
 export type { KeyPair } from './control-plane/pki.js';
 export { consistently, eventually, type EventuallyOptions } from './eventually.js';
 export type { ManifestSource } from './manifests/read.js';
+export type { RunningOperator, RunOperatorOptions } from './operator.js';
 export type { FaultProxy } from './proxy/fault-proxy.js';
 export type { Fault, Undo } from './proxy/faults.js';
 export type { Match, ProxiedRequest } from './proxy/request.js';

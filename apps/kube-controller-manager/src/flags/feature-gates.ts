@@ -1,5 +1,5 @@
-import { ConfigError, messageOf, option, type Controller, type Option } from '@kcm/core';
-import { misspelling } from '@kcm/core/program';
+import { ConfigError, type Controller, type Option } from '@kcm/core';
+import { misspelling, parseGate } from '@kcm/core/program';
 import { goGates, GROUPS } from './go-gates.js';
 
 /** Go's defaults for gates whose other value would be ignored at a cost. One that no controller declares is fixed. */
@@ -40,7 +40,7 @@ export class FeatureGates {
   readonly ignored: readonly string[];
 
   constructor(pairs: readonly string[], controllers: readonly Controller[]) {
-    this.#given = new Map(pairs.map(parsePair));
+    this.#given = new Map(pairs.map(parseGate));
     const known = [
       ...GROUPS,
       ...RELIED_ON.keys(),
@@ -64,16 +64,5 @@ export class FeatureGates {
   /** The value given for a gate or for its whole stage, if any. */
   get(name: string): boolean | undefined {
     return this.#given.get(name) ?? this.#given.get(goGates.get(name) ?? name);
-  }
-}
-
-function parsePair(pair: string): [string, boolean] {
-  const [, name, text] = /^(?:kube:)?\s*(\w+)\s*=\s*(.*)$/.exec(pair) ?? [];
-  try {
-    if (name === undefined || text === undefined)
-      throw new RangeError('write Name=true or Name=false');
-    return [name, option.gate(name, false).parse(text)];
-  } catch (cause) {
-    throw new ConfigError(`--feature-gates: ${pair}: ${messageOf(cause)}`, { cause });
   }
 }

@@ -1,11 +1,6 @@
 import type { Controller } from '@kcm/core';
-import type { Flag, FlagGroup } from '@kcm/core/program';
+import { flagsOf, type Flag, type FlagGroup } from '@kcm/core/program';
 import * as flags from './program-flags.js';
-
-/** A controller's options that are flags and not feature gates. */
-export function flagsOf({ options }: Controller): Flag[] {
-  return Object.values(options).filter(({ kind }) => kind !== 'gate');
-}
 
 /** Every flag that is honoured, in the order of the help. */
 export function flagGroups(controllers: readonly Controller[]): FlagGroup[] {

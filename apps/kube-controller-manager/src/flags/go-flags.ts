@@ -1,7 +1,6 @@
 import { option, type Controller } from '@kcm/core';
-import type { Flag } from '@kcm/core/program';
+import { flagsOf, type Flag } from '@kcm/core/program';
 import { KUBERNETES } from '../version.js';
-import { flagsOf } from './flag-groups.js';
 
 /** Flags of Go's that are accepted and have no effect. */
 export interface IgnoredFlags {

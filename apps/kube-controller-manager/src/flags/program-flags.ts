@@ -1,28 +1,12 @@
 import { isIP } from 'node:net';
 import { option } from '@kcm/core';
-import { choice, type Flag } from '@kcm/core/program';
+import { choice, connectionFlags, helpFlag, leaseTimingFlags, type Flag } from '@kcm/core/program';
 
 const JSON_TYPE = 'application/json';
 const PROTOBUF_TYPE = 'application/vnd.kubernetes.protobuf';
 
 export const clusterFlags = {
-  kubeconfig: option.string(
-    'kubeconfig',
-    '',
-    "The cluster and credentials. Without it: the files in $KUBECONFIG, and then the pod's service account.",
-  ),
-  server: option.string('master', '', "The apiserver's URL, in place of the kubeconfig's."),
-  qps: option.number(
-    'kube-api-qps',
-    20,
-    'Requests a second for each controller. Below zero means no limit.',
-    { min: -Infinity },
-  ),
-  burst: option.integer(
-    'kube-api-burst',
-    30,
-    'Requests that a controller may send at once after a lull.',
-  ),
+  ...connectionFlags,
   contentType: choice(
     'kube-api-content-type',
     [PROTOBUF_TYPE, JSON_TYPE],
@@ -61,21 +45,7 @@ export const electionFlags = {
     "The Lease's namespace.",
   ),
   lock: choice('leader-elect-resource-lock', ['leases'], 'The kind of lock. There is no other.'),
-  leaseDurationMs: option.duration(
-    'leader-elect-lease-duration',
-    '15s',
-    'How long others wait after the last renewal that they saw.',
-  ),
-  renewDeadlineMs: option.duration(
-    'leader-elect-renew-deadline',
-    '10s',
-    'How long the leader writes after the last renewal that it sent.',
-  ),
-  retryPeriodMs: option.duration(
-    'leader-elect-retry-period',
-    '2s',
-    'The time between tries to take or renew the Lease.',
-  ),
+  ...leaseTimingFlags,
 };
 
 export const dryRunFlags = {
@@ -226,7 +196,7 @@ export const logFlags = {
   format: choice('logging-format', ['text', 'json'], 'The format of the log, on standard error.'),
 };
 
-export const help = { ...option.boolean('help', false, 'Prints this help.'), short: 'h' };
+export const help = helpFlag;
 export const version: Flag<boolean> = {
   ...option.boolean('version', false, 'Prints the version.'),
   parse: (text) => text === 'raw' || help.parse(text),

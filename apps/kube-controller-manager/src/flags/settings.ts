@@ -1,13 +1,10 @@
 import { ConfigError, type Controller } from '@kcm/core';
-import { CommandLine, suggestion, type Flag } from '@kcm/core/program';
+import { CommandLine, connectionOptions, flagsOf, type Flag } from '@kcm/core/program';
 import { FeatureGates } from './feature-gates.js';
-import { flagGroups, flagsOf } from './flag-groups.js';
+import { flagGroups } from './flag-groups.js';
 import { ignoredFlags, refusedFlags } from './go-flags.js';
 import * as flags from './program-flags.js';
 import { select } from './selection.js';
-
-/** What client-go makes of a zero. */
-const RATE_LIMIT_FOR_ZERO = { qps: 5, burst: 10 };
 
 /** `--once` ends when the queues are quiet, which they never are if many autoscalers keep coming round. */
 const SINGLE_PASS = new Map([['horizontal-pod-autoscaler-sync-period', 24 * 3_600_000]]);
@@ -26,7 +23,7 @@ export function parseFlags(
 
 /** Everything that the flags say, checked. It throws a `ConfigError` for the first mistake. */
 export function readSettings(line: CommandLine, all: readonly Controller[]) {
-  refuseArguments(line);
+  line.refuseArguments(['explain']);
   for (const flag of refusedFlags(all)) line.value(flag);
   const gates = new FeatureGates(line.value(flags.selectionFlags.gates), all);
   const { chosen, ...selection } = select(line.value(flags.selectionFlags.controllers), all);
@@ -60,22 +57,7 @@ export function readSettings(line: CommandLine, all: readonly Controller[]) {
 
 function clusterOptions(line: CommandLine) {
   const { kubeconfig, server, qps, burst, ...rest } = line.values(flags.clusterFlags);
-  return {
-    ...rest,
-    kubeconfig: kubeconfig || undefined,
-    server: server || undefined,
-    rateLimit: { qps: qps || RATE_LIMIT_FOR_ZERO.qps, burst: burst || RATE_LIMIT_FOR_ZERO.burst },
-  };
-}
-
-function refuseArguments({ positionals: [stray] }: CommandLine): void {
-  if (stray === undefined) return;
-  const hint = /^(true|false)$/i.test(stray)
-    ? `; a switch takes its value after "=", as in --leader-elect=${stray}`
-    : stray === 'explain'
-      ? '; put it before the flags'
-      : suggestion(stray, ['explain']);
-  throw new ConfigError(`unexpected argument ${JSON.stringify(stray)}${hint}`);
+  return { ...rest, ...connectionOptions(line) };
 }
 
 function configured(controller: Controller, line: CommandLine, gates: FeatureGates): Controller {

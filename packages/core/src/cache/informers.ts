@@ -4,12 +4,17 @@ import { isMetadataOnly } from '../codec/negotiation.js';
 import { onAbort } from '../time/signals.js';
 import type { IndexedView } from './cache.js';
 import { Informer, type InformerContext } from './informer.js';
-import { scopeId } from './scope.js';
+import { narrowed, scopeId } from './scope.js';
 
 /** A view, and the controller that reads it. */
 export interface Watcher<T extends KubeObject = KubeObject> {
   readonly controller: string;
   readonly view: IndexedView<T>;
+}
+
+export interface InformersContext extends InformerContext {
+  /** The only namespaces to watch. Default: all. */
+  readonly namespaces?: readonly string[];
 }
 
 interface Borrowed {
@@ -24,9 +29,12 @@ export class Informers {
   readonly #borrowed = new Map<Informer, Borrowed>();
 
   constructor(
-    watchers: readonly Watcher[],
-    private readonly context: InformerContext,
+    declared: readonly Watcher[],
+    private readonly context: InformersContext,
   ) {
+    const watchers = declared.flatMap(({ controller, view }) =>
+      this.confined(view).map((part) => ({ controller, view: part })),
+    );
     const merged = new Map<string, IndexedView>();
     for (const { view } of watchers) {
       const known = merged.get(versionedId(view)) ?? view;
@@ -48,6 +56,13 @@ export class Informers {
 
   async run(signal: AbortSignal): Promise<void> {
     await Promise.all(this.standing.map((informer) => informer.run(signal)));
+  }
+
+  /** The views that stand for `view`: one for each of our namespaces, unless it has its own or its kind has none. */
+  confined<T extends KubeObject>(view: IndexedView<T>): IndexedView<T>[] {
+    const { namespaces } = this.context;
+    if (!namespaces || !view.namespaced || view.scope?.namespace) return [view];
+    return [...new Set(namespaces)].map((namespace) => narrowed(view, { namespace }));
   }
 
   /** An informer that has the fields of `view`, which runs at least until `signal` aborts. */

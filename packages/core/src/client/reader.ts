@@ -14,6 +14,8 @@ export type { ListEnd, ListOptions };
 export interface Target {
   readonly group: string;
   readonly plural: string;
+  /** False for a kind that has no namespaces. */
+  readonly namespaced?: boolean;
   /** The one object that a request is about. */
   readonly name?: string;
 }

@@ -5,6 +5,7 @@ import type { Cache, IndexedView } from '../cache/cache.js';
 import { ControllerCache } from '../cache/controller-cache.js';
 import type { Informer } from '../cache/informer.js';
 import type { Informers } from '../cache/informers.js';
+import { MultiNamespaceCache } from '../cache/multi-namespace-cache.js';
 import { mayHold } from '../cache/scope.js';
 import { DiscoveryCache } from '../client/discovery-cache.js';
 import { Reader, type ClientPolicy } from '../client/reader.js';
@@ -47,6 +48,7 @@ export interface TermContext extends Pick<Term, 'certificateAuthority'> {
   readonly prove: (informer: Informer) => Promise<void>;
   readonly policy: Pick<ClientPolicy, 'fence' | 'timeoutMs' | 'fieldManager'>;
   readonly dryRun?: (write: PlannedWrite) => void;
+  readonly reconcileMetrics?: boolean;
 }
 
 /** One controller during one term of leadership. */
@@ -97,7 +99,9 @@ export class ControllerRun {
 
   /** The kinds that keep it from starting, since the server does not serve them. */
   get unserved(): View[] {
-    return this.#awaited.flatMap(({ isUnserved, view }) => (isUnserved ? [view] : []));
+    const views = this.#awaited.flatMap(({ isUnserved, view }) => (isUnserved ? [view] : []));
+    // A kind has an informer for each scope.
+    return [...new Map(views.map((view) => [view.id, view])).values()];
   }
 
   /** Whether it has nothing to do, delayed keys aside. */
@@ -197,6 +201,13 @@ export class ControllerRun {
   }
 
   #watch<T extends KubeObject>(view: IndexedView<T>, until?: AbortSignal): Cache<T> {
+    const parts = this.shared.informers
+      .confined(view)
+      .map((part) => [part.scope?.namespace, this.#open(part, until)] as const);
+    return parts.length === 1 && parts[0] ? parts[0][1] : new MultiNamespaceCache(new Map(parts));
+  }
+
+  #open<T extends KubeObject>(view: IndexedView<T>, until?: AbortSignal): ControllerCache<T> {
     const controller = this.controller.name;
     const life = childOf(this.shared.signal);
     const informer = this.shared.informers.open({ controller, view }, life.signal);

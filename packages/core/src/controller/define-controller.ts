@@ -1,8 +1,10 @@
 import { keyOf, parseKey } from '../api/keys.js';
 import type { KubeObject } from '../api/model.js';
-import { indexed, type Cache, type IndexedView } from '../cache/cache.js';
+import { indexed, type Cache, type IndexedView, type Lookup } from '../cache/cache.js';
 import { defineCustomController, type Controller, type ControllerIdentity } from './controller.js';
 import type { Options, ValuesOf } from './options.js';
+import { allow } from './permissions.js';
+import { isPolled, Poller } from './polled.js';
 import type { ObjectContext, ObjectTerm, Relations } from './reconcile-context.js';
 import type { Outcome, Pass, Queue, QueueSpec } from './queue.js';
 import type { Relation } from './relations.js';
@@ -84,7 +86,9 @@ export function defineController<
   State = undefined,
   Memory = undefined,
 >(spec: ControllerSpec<T, R, W, O, State, Memory>): Controller<O> {
-  const relations = Object.entries<Relation<T, KubeObject>>(spec.related ?? {});
+  const all = Object.entries<Relation<T, KubeObject>>(spec.related ?? {});
+  const relations = all.filter(([, relation]) => !isPolled(relation));
+  const reads = all.flatMap(([, one]) => (isPolled(one) ? [allow(one.view, 'get')] : []));
   const watches = {
     ...spec.watches,
     ...Object.fromEntries(relations.map(([name, { view }]) => [name, view])),
@@ -93,6 +97,7 @@ export function defineController<
   return defineCustomController<Watches, O>({
     ...spec,
     watches,
+    permissions: [...(spec.permissions ?? []), ...reads],
     start: (term) => start(spec as unknown as AnySpec, term as Term as AnyTerm),
   });
 }
@@ -100,7 +105,10 @@ export function defineController<
 async function start(spec: AnySpec, term: AnyTerm): Promise<void> {
   const { primary } = term.caches;
   const { resyncMs, laneOf, onGone } = spec;
-  const relations = Object.entries(spec.related ?? {});
+  const relations = Object.entries<Relation<KubeObject, KubeObject>>(spec.related ?? {});
+  const pollers = relations.flatMap(([name, one]) =>
+    isPolled(one) ? [[name, new Poller(one)] as const] : [],
+  );
   const memories = new Map<string, unknown>();
   const mistaken = new Set<string>();
   /** The objects that `onGone` has yet to hear of, by key. */
@@ -111,8 +119,26 @@ async function start(spec: AnySpec, term: AnyTerm): Promise<void> {
     if (!object) return undefined;
     const { uid } = object.metadata;
     if (spec.memory && !memories.has(uid)) memories.set(uid, spec.memory());
+    if (pollers.length === 0) return reconcileObject(key, object, pass);
+    const reads = pollers.map(
+      async ([name, poller]) => [name, await poller.read(object, pass.api)] as const,
+    );
+    return Promise.all(reads).then((read) => reconcileObject(key, object, pass, new Map(read)));
+  }
+
+  /** @param read What stands in for the cache of each polled relation. */
+  function reconcileObject(
+    key: string,
+    object: KubeObject,
+    pass: Pass,
+    read?: ReadonlyMap<string, Lookup<KubeObject>>,
+  ): Promise<Outcome> | Outcome {
+    const { uid } = object.metadata;
     const found = relations.map(([name, relation]): [string, KubeObject[]] => {
-      const objects = relation.of(object, term.caches[name] as Cache<KubeObject>) as KubeObject[];
+      const objects = relation.of(
+        object,
+        (read?.get(name) ?? term.caches[name]) as Lookup<KubeObject>,
+      );
       const mistake = objects.length === 0 && !mistaken.has(name) && relation.mistakeIn?.(object);
       if (mistake) {
         mistaken.add(name);
@@ -165,6 +191,7 @@ async function start(spec: AnySpec, term: AnyTerm): Promise<void> {
     },
   });
   const state = await spec.setup?.(term, queue);
+  for (const [, poller] of pollers) void poller.run(term, primary, queue);
 
   primary.onChange((current, previous) => {
     if (current || !previous) return;

@@ -14,24 +14,36 @@ export interface Permission extends Pick<Target, 'group' | 'plural'> {
   readonly resourceNames?: readonly string[];
   /** The only namespace in which generated roles grant it. Default: all. */
   readonly namespace?: string;
+  /** Whether its kind has no namespaces, so that only a ClusterRole can grant it. Default: false. */
+  readonly isClusterScoped?: boolean;
 }
 
 /** The signers of certificates, for the verbs `sign`, `approve` and `attest`. */
-export const Signers: Target = { group: 'certificates.k8s.io', plural: 'signers' };
+export const Signers: Target = {
+  group: 'certificates.k8s.io',
+  plural: 'signers',
+  namespaced: false,
+};
 
 /** Every resource of every group. */
 export const anything: Target = { group: '*', plural: '*' };
 
-export function subresource({ group, plural }: Target, name: string): Target {
-  return { group, plural: `${plural}/${name}` };
+export function subresource({ group, plural, namespaced }: Target, name: string): Target {
+  return { group, plural: `${plural}/${name}`, ...(namespaced === false && { namespaced }) };
 }
 
 /** Declares live reads and writes, in one namespace if the view is narrowed to it. Caches and events need no declaration. */
 export function allow(
-  { group, plural, scope }: Target & Pick<IndexedView, 'scope'>,
+  { group, plural, namespaced, scope }: Target & Pick<IndexedView, 'scope'>,
   ...verbs: Verb[]
 ): Permission {
-  return { group, plural, verbs, ...(scope?.namespace && { namespace: scope.namespace }) };
+  return {
+    group,
+    plural,
+    verbs,
+    ...(scope?.namespace && { namespace: scope.namespace }),
+    ...(namespaced === false && { isClusterScoped: true }),
+  };
 }
 
 /** Like `allow`, for the objects of these names alone. RBAC cannot limit a `create` in this way. */

@@ -8,7 +8,10 @@ import type { Term, Watches } from './term.js';
 
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- a Relation is invariant in what it relates
 export type Relations<T> = Readonly<Record<string, Relation<T, any>>>;
-type ViewsOf<R extends Relations<never>> = { readonly [K in keyof R]: R[K]['view'] };
+/** A polled relation has no cache. */
+type ViewsOf<R extends Relations<never>> = {
+  readonly [K in keyof R as R[K] extends { periodMs: number } ? never : K]: R[K]['view'];
+};
 type RelatedOf<R extends Relations<never>> = {
   readonly [K in keyof R]: readonly ObjectOf<R[K]['view']>[];
 };

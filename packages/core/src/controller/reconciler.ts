@@ -13,6 +13,11 @@ import { Failures } from './failures.js';
 import type { HeadStart } from './head-start.js';
 import { Journal } from './journal.js';
 import type { Pass, Queue, QueueSpec } from './queue.js';
+import {
+  reconcileMetrics,
+  type ReconcileResult,
+  type RecordReconcile,
+} from './reconcile-metrics.js';
 import { Waits } from './waits.js';
 
 const WORKERS = 5;
@@ -25,6 +30,7 @@ export interface ReconcilerContext extends ApiContext {
   readonly metrics: Metrics;
   readonly signal: AbortSignal;
   readonly headStart: HeadStart;
+  readonly reconcileMetrics?: boolean;
 }
 
 /** Runs the reconciles of one queue, and deals with what each returns or throws. */
@@ -39,6 +45,7 @@ export class Reconciler implements Queue {
   );
   readonly #waits = new Waits();
   readonly #schedule?: Schedule;
+  readonly #record?: RecordReconcile;
 
   constructor(
     readonly spec: QueueSpec,
@@ -58,6 +65,10 @@ export class Reconciler implements Queue {
         return work;
       },
     });
+    if (context.reconcileMetrics) {
+      const active = (): number => this.#activeAt.size;
+      this.#record = reconcileMetrics(context, name, { most: count, active });
+    }
     // Spread over the period, the reconciles of a dry run would never all be at rest.
     if (spec.resyncMs && !context.dryRun) {
       this.#schedule = new Schedule(spec.resyncMs, context.clock.monotonic());
@@ -181,6 +192,7 @@ export class Reconciler implements Queue {
       if (notes.length < MOST_NOTES) notes.push(note);
     };
     let error: string | undefined;
+    let result: ReconcileResult = 'error';
     const startedAt = clock.monotonic();
     const asked = new Set<string>();
     this.#activeAt.set(key, startedAt);
@@ -196,10 +208,12 @@ export class Reconciler implements Queue {
       if (outcome?.requeueAfterMs !== undefined) this.addAfter(key, outcome.requeueAfterMs);
       journal.throwDeferred();
       this.#failures.clear(key);
+      result = outcome?.requeueAfterMs === undefined ? 'success' : 'requeue_after';
     } catch (thrown) {
       error = messageOf(thrown);
       this.#failed(key, thrown, journal.isStale(thrown));
     }
+    this.#record?.(result, (clock.monotonic() - startedAt) / 1000);
     this.#resync(key, startedAt);
     const { parkedUntil } = await journal.close();
     const { writes, writeCount, mustRepeat } = journal;

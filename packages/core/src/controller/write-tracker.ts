@@ -74,6 +74,10 @@ export class WriteTracker {
     );
   }
 
+  isWatched(view: View, at: ObjectName): boolean {
+    return this.context.informersFor(view, at).length > 0;
+  }
+
   /** A live read, which the cache must then catch up with. */
   look<T extends KubeObject>(view: View<T>, at: ObjectName): Promise<T | undefined> {
     const look = this.context.sharedReader.find(view, at);

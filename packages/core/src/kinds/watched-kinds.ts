@@ -2,6 +2,7 @@ import type { KubeObject } from '../api/model.js';
 import { groupOf, type View } from '../api/resource.js';
 import type { Cache, IndexedView, Listener } from '../cache/cache.js';
 import { ControllerCache } from '../cache/controller-cache.js';
+import { MultiNamespaceCache } from '../cache/multi-namespace-cache.js';
 import type { DiscoveredResource } from '../client/discovery.js';
 import type { Logger } from '../telemetry/logger.js';
 import { messageOf } from '../telemetry/message-of.js';
@@ -203,7 +204,8 @@ export class WatchedKinds {
     const changed: Listener<KubeObject> = (current, previous) => {
       listener.changed(view, current, previous);
     };
-    const announcer = cache instanceof ControllerCache ? cache.guarded(changed) : changed;
+    const canGuard = cache instanceof ControllerCache || cache instanceof MultiNamespaceCache;
+    const announcer = canGuard ? cache.guarded(changed) : changed;
     this.#announcers.set(kind, announcer);
     // Not `cache.follow`, which says nothing of an object deleted before its turn to be announced.
     // By then the controller may have relied on it.

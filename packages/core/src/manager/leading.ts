@@ -73,6 +73,7 @@ export class Leading {
         fieldManager: options.fieldManager,
       },
       dryRun: options.dryRun,
+      reconcileMetrics: options.reconcileMetrics,
       certificateAuthority: () => readMaterial(connections.config.ca, 'certificate authority'),
     };
     this.runs = controllers.map(

@@ -1,4 +1,5 @@
 import type { Registry } from 'prom-client';
+import type { Client } from '../client/client.js';
 import type { RateLimit } from '../client/rate-limiter.js';
 import type { FieldValidation } from '../client/rest.js';
 import type { ContentType } from '../codec/negotiation.js';
@@ -26,7 +27,21 @@ export interface ElectionOptions {
   readonly onElected?: () => void;
 }
 
-export interface ManagerOptions extends KubeconfigOptions {
+/** The part of a cluster that a manager looks after. */
+export interface Confinement {
+  /**
+   * The only namespaces to watch, so that Roles there are enough. A kind without namespaces, and a view
+   * that is `narrowed` to one, are watched as declared. Default: all.
+   */
+  readonly namespaces?: readonly string[];
+  /**
+   * Reconciles only the objects that match, as in `tier=gold`. It narrows each controller's own kind
+   * (the watch named `primary`), and no related one. Default: all.
+   */
+  readonly labelSelector?: string;
+}
+
+export interface ManagerOptions extends KubeconfigOptions, Confinement {
   /** Stops the manager: it takes no more keys, lets its writes drain and releases the Lease. */
   readonly signal?: AbortSignal;
   /** Default: none, so run only one copy. */
@@ -41,6 +56,10 @@ export interface ManagerOptions extends KubeconfigOptions {
   readonly logger?: Logger;
   /** Default: one of its own. */
   readonly registry?: Registry;
+  /** Also keeps controller-runtime's `controller_runtime_*` metrics. Default: false. */
+  readonly reconcileMetrics?: boolean;
+  /** Runs once the apiserver answers, before the Lease is tried. Throw to stop the manager. */
+  readonly onConnected?: (client: Client, logger: Logger, signal: AbortSignal) => Promise<void>;
   /** The controllers' time. Requests and the Lease always use the real one. */
   readonly clock?: Clock;
   /** Default: `kube-controller-manager-ts`. A controller's requests add its name. */

@@ -1,6 +1,7 @@
 import type { ObjectName } from '../api/model.js';
 import type { View } from '../api/resource.js';
 import { Informers } from '../cache/informers.js';
+import { Client } from '../client/client.js';
 import type { Controller } from '../controller/controller.js';
 import type {
   DebugPage,
@@ -17,6 +18,7 @@ import { ConfigError } from '../transport/errors.js';
 import { loadKubeconfig } from '../transport/kubeconfig.js';
 import { problemsOf, warnOfWholeViews } from './cache-problems.js';
 import { Campaign } from './campaign.js';
+import { checkConfinement, confinedToLabels } from './confinement.js';
 import { Connections } from './connections.js';
 import { Leading, type LeadingContext } from './leading.js';
 import type { ManagerOptions } from './manager-options.js';
@@ -53,7 +55,10 @@ export class Manager {
       ({ name }, i) => controllers.findIndex((one) => one.name === name) < i,
     );
     if (twice) throw new ConfigError(`the controller ${twice.name} is given twice`);
-    this.#controllers = controllers.filter(({ isEnabled }) => isEnabled);
+    checkConfinement(controllers, options);
+    this.#controllers = controllers
+      .filter(({ isEnabled }) => isEnabled)
+      .map((one) => confinedToLabels(one, options.labelSelector));
     this.#skipped = controllers.filter(({ isEnabled }) => !isEnabled);
     this.#options = options;
     this.#logger = options.logger ?? createLogger();
@@ -176,6 +181,7 @@ export class Manager {
     await reachability.wait(stop, (error) => {
       refusals.note(error);
     });
+    await options.onConnected?.(new Client(connections.shared, { signal: stop }), logger, stop);
     // Not earlier, so that a set-up that cannot connect ends with its one line.
     for (const one of this.#skipped) {
       logger.info({ controller: one.name, reason: whySkipped(one) }, 'Controller skipped');

@@ -63,6 +63,18 @@ export class CommandLine {
     }
   }
 
+  /** Throws for an argument that is no flag. `commands` are those that could have come first. */
+  refuseArguments(commands: readonly string[]): void {
+    const [stray] = this.positionals;
+    if (stray === undefined) return;
+    const hint = /^(true|false)$/i.test(stray)
+      ? `; a switch takes its value after "=", as in --leader-elect=${stray}`
+      : commands.includes(stray)
+        ? '; put it before the flags'
+        : suggestion(stray, commands);
+    throw new ConfigError(`unexpected argument ${JSON.stringify(stray)}${hint}`);
+  }
+
   has({ flag }: Flag): boolean {
     return this.#texts.has(flag);
   }

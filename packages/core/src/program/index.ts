@@ -1,6 +1,14 @@
 // The parts that `runOperator` and the manager's own program are both made of.
 export { failure, json, NOT_FOUND, text, type Answer } from './answer.js';
 export { choice, CommandLine, type Flag, type Flags } from './command-line.js';
+export {
+  connectionFlags,
+  connectionOptions,
+  flagsOf,
+  helpFlag,
+  leaseTimingFlags,
+  parseGate,
+} from './common-flags.js';
 export { checksOf, healthDetails, probe, type Check, type Probe } from './health.js';
 export { defaultOf, groupHelp, helpEntry, helpSection, usageOf, type FlagGroup } from './help.js';
 export { exitAfter, untilSignalled } from './process.js';

@@ -7,7 +7,7 @@ import { Section } from './kubeconfig-file.js';
 import { readUser } from './kubeconfig-user.js';
 import { checkedProxyUrl, proxyFromEnvironment } from './proxy-environment.js';
 
-const SERVICE_ACCOUNT_DIRECTORY = '/var/run/secrets/kubernetes.io/serviceaccount';
+export const SERVICE_ACCOUNT_DIRECTORY = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 /** A file's path, client-node's `KubeConfig`, or what `loadKubeconfig` returned. */
 export type Kubeconfig = string | { exportConfig(): string } | ClusterConfig;

@@ -15,7 +15,7 @@ export interface CreateOptions<A extends KubeObject> extends AnswerOptions<A> {
 }
 
 export function creation<T extends WholeObject, A extends KubeObject>(
-  { client, tracker, creator, journal }: Sender,
+  { client, tracker, creator, journal, readLive }: Sender,
   resource: Resource<T>,
   draft: Draft<T>,
   { slot, ...options }: CreateOptions<A>,
@@ -34,7 +34,11 @@ export function creation<T extends WholeObject, A extends KubeObject>(
     return creator.create(resource, draft, slot, {
       send: (chosen) => tracker.creating(resource, { namespace, name: chosen }, post(chosen)),
       preview: () => client.create(resource, draft, { answer, dryRun: true }),
-      look: (at) => tracker.look(answerOf(resource, options), at),
+      // A role that may get a kind need not list it as well, which matters for Secrets.
+      look: (at) =>
+        tracker.isWatched(resource, at)
+          ? tracker.look(answerOf(resource, options), at)
+          : readLive(answerOf(resource, options), at),
       onFoundLate: () => (journal.mustRepeat = true),
     });
   };
