@@ -9,6 +9,7 @@ import {
 } from './faults/processes.js';
 import { wait, type Scene, type Strike } from './faults/scene.js';
 import { Random } from './random.js';
+import { NODE_GRACE_MS } from './settings.js';
 
 /** Each stream strikes with one fault at a time, beside the other streams. */
 const STREAMS = {
@@ -36,7 +37,7 @@ export const FAULT_NAMES = Object.values(STREAMS).flatMap(Object.keys) as readon
 
 const PAUSE_MS = 500;
 /** Without some calm no leader would last long enough to see a node die. */
-const LONGEST_CALM_MS = 25_000;
+const LONGEST_CALM_MS = 3 * NODE_GRACE_MS;
 
 type Parts = Omit<Scene, 'random'>;
 
@@ -72,6 +73,11 @@ export async function strikeOneRound(parts: Parts, seed: number): Promise<number
 
 /** What goes on beside a round. */
 export const BESIDE_ROUND = [STREAMS.network, STREAMS.caches].flatMap(Object.keys) as FaultName[];
+
+/** Whether these need a standby to take over. */
+export function strikesProcesses(names: readonly FaultName[]): boolean {
+  return deckOf('processes', names).length > 0;
+}
 
 function deckOf(stream: Stream, names: readonly string[]): Strike[] {
   const named = Object.entries<Strike[]>(STREAMS[stream]);

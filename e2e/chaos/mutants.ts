@@ -5,13 +5,17 @@ import type { FaultName } from './faults.js';
 import type { Breach } from './promises.js';
 import type { Area } from './workload.js';
 
-/** The program with one safeguard cut out of its source text. */
-export interface Mutant {
+/** A change to the program's source text. */
+export interface Edit {
   readonly without: string;
   /** From `packages/`. */
   readonly file: string;
   readonly text: string;
   readonly replacement: string;
+}
+
+/** The program with one safeguard cut out. */
+export interface Mutant extends Edit {
   /** The promises that the safeguard keeps. A breach of another does not count as a catch. */
   readonly breaks: readonly Breach['promise'][];
   /** The parts of the workload, and the faults, that show its absence soonest. */
@@ -172,7 +176,7 @@ export const MUTANTS: readonly Mutant[] = [
 ];
 
 /** Throws unless the text to replace is there exactly once. */
-export async function mutatedSource(mutant: Mutant): Promise<string> {
+export async function mutatedSource(mutant: Edit): Promise<string> {
   const parts = (await readFile(pathOf(mutant), 'utf8')).split(mutant.text);
   if (parts.length === 2) return parts.join(mutant.replacement);
   throw new Error(
@@ -180,7 +184,7 @@ export async function mutatedSource(mutant: Mutant): Promise<string> {
   );
 }
 
-export function mutating(mutant: Mutant): Plugin {
+export function mutating(mutant: Edit): Plugin {
   return {
     name: 'mutant',
     setup(build) {
@@ -195,6 +199,6 @@ export function mutating(mutant: Mutant): Plugin {
   };
 }
 
-function pathOf({ file }: Mutant): string {
+function pathOf({ file }: Edit): string {
   return fileURLToPath(new URL(`../../packages/${file}`, import.meta.url));
 }

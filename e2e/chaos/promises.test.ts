@@ -1,12 +1,7 @@
 import { describe, expect, it } from '@jest/globals';
 import { workLeft } from './convergence.js';
-import { Promises } from './promises.js';
+import { object, play } from './judges/writes.fixture.js';
 
-const object = (kind, name, owner?, { metadata, ...rest } = {}) => ({
-  kind,
-  metadata: { name, uid: name, ownerReferences: owner ? [{ uid: owner }] : [], ...metadata },
-  ...rest,
-});
 const sized = (replicas, generation, observedGeneration) => ({
   metadata: { generation },
   spec: { replicas, strategy: { rollingUpdate: { maxSurge: 1, maxUnavailable: 1 } } },
@@ -28,23 +23,12 @@ const slice = (name, ...pods) =>
 const attachment = (name) =>
   object('VolumeAttachment', name, '', { spec: { source: { persistentVolumeName: 'disk' } } });
 const node = (name) =>
-  object('Node', name, '', { status: { volumesAttached: [{ name: 'disk' }] } });
+  object('Node', name, '', { spec: { podCIDR: name }, status: { volumesAttached: [{ name: 'disk' }] } });
 const secret = (...finalizers) => object('Secret', 'owner', '', { metadata: { finalizers } });
 const dependent = object('ConfigMap', 'dependent', 'owner');
 const served = [set('set', 1), pod('a'), object('Service', 'service'), slice('one', 'a')];
 const whole = { ...deployment(2, 'steady'), status: { availableReplicas: 2 } };
 const steady = [set('set', 2), set('set', 0, 2, 1), pod('a', { app: 'steady' }), pod('b', { app: 'steady' }), whole];
-
-/** Each write is an object, or the name of one to remove. Users delete the pod `lost`. */
-function play(writes) {
-  const promises = new Promises(new Set(['lost']));
-  const broken = writes.flatMap((write) => {
-    const after = typeof write === 'string' ? undefined : write;
-    const before = promises.world.get(after?.metadata.uid ?? write);
-    return promises.judge({ before, after, object: after ?? before, atMs: 0 });
-  });
-  return { world: promises.world, broken: broken.map(({ promise }) => promise) };
-}
 
 describe('the observer', () => {
   it.each([
@@ -70,6 +54,7 @@ describe('the observer', () => {
       'a scale-down that has not heard of a loss',
       [set('set', 2), pod('a'), pod('lost'), set('set', 1, 2), 'lost', 'a'],
     ],
+    ["a breach by Go's manager", [set('set', 1), pod('a'), { byGo: pod('b') }, pod('b')]],
     ['a full surge', [deployment(2), set('old', 2), set('new', 1)]],
     ['a volume that moves', [attachment('a'), 'a', attachment('b')]],
     ['an endpoint that moves', [...served, slice('two', 'a'), 'one']],

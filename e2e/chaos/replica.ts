@@ -5,14 +5,16 @@ import { isWrite } from './faults/scene.js';
 import { managerFlags } from './stage.js';
 import type { Timeline } from './timeline.js';
 
-/** A write has the 3 s between these two to land. Faults that delay one must be shorter. */
-const LEASE_FLAGS = [
-  '--leader-elect-lease-duration=10s',
-  '--leader-elect-renew-deadline=7s',
-  '--leader-elect-retry-period=1s',
-];
+export interface ReplicaContext {
+  readonly cluster: Cluster;
+  readonly timeline: Timeline;
+  /** Default: Go's manager. */
+  readonly program?: string;
+  /** The flags that time the Lease. */
+  readonly lease: readonly string[];
+}
 
-/** One copy of a program, or without one Go's manager, behind a fault proxy of its own. */
+/** One manager, behind a fault proxy of its own. */
 export class Replica {
   /** When it last said that it had won the Lease, or 0 if its present process never has. */
   electedAtMs = 0;
@@ -23,18 +25,18 @@ export class Replica {
   constructor(
     readonly name: string,
     readonly proxy: FaultProxy,
-    private readonly context: { cluster: Cluster; timeline: Timeline; program?: string },
+    private readonly context: ReplicaContext,
   ) {
     context.cluster.defer(() => this.stop('SIGKILL'));
   }
 
   start(): void {
-    const { cluster, timeline, program } = this.context;
+    const { cluster, timeline, program, lease } = this.context;
     const started = (this.#process = startManager(cluster, {
       implementation: program ? 'ours' : 'go',
       controllers: ['*'],
       kubeconfig: this.proxy.kubeconfig,
-      flags: [...managerFlags(cluster), ...LEASE_FLAGS],
+      flags: [...managerFlags(cluster), ...lease],
       nodeArguments: program ? [program] : [],
     }));
     createInterface({ input: started.child.stderr }).on('line', (line) => {

@@ -7,6 +7,7 @@ import {
   FAULT_NAMES,
   strikeAtRandom,
   strikeOneRound,
+  strikesProcesses,
   type FaultName,
 } from './faults.js';
 import type { Scene } from './faults/scene.js';
@@ -15,13 +16,14 @@ import type { Milestones } from './milestones.js';
 import { Observer } from './observer.js';
 import type { Breach } from './promises.js';
 import { Replica } from './replica.js';
-import { populate, startStage } from './stage.js';
+import { SLOWDOWN } from './settings.js';
+import { LONG_LEASE, populate, SHORT_LEASE, startStage } from './stage.js';
 import type { Timeline } from './timeline.js';
 import type { Area } from './workload.js';
 
-const STEP_PAUSE_MS = 400;
+const STEP_PAUSE_MS = 400 * SLOWDOWN;
 /** A key that kept failing may wait a minute for its next try. */
-const CONVERGENCE_MS = 100_000;
+const CONVERGENCE_MS = 100_000 * SLOWDOWN;
 const LINES_SHOWN = 80;
 
 export interface ChaosOptions {
@@ -54,6 +56,7 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
     const parts = await setScene(cluster, options);
     const { observer, replicas, timeline } = parts;
     const play = async () => {
+      await eventually(() => replicas.some(({ electedAtMs, crash }) => electedAtMs || crash));
       await converge(observer, replicas);
       const counts = await torment(parts, options);
       timeline.note('fault', 'none from here on');
@@ -80,13 +83,15 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
 type Parts = Omit<Scene, 'random' | 'signal'>;
 
 async function setScene(cluster: Cluster, options: ChaosOptions): Promise<Parts> {
-  const { seed, areas, program = PROGRAM } = options;
+  const { seed, areas, faults = FAULT_NAMES, program = PROGRAM } = options;
   const { workload, timeline } = await populate(cluster, seed, areas);
-  const replicas = [
-    new Replica('manager-a', await cluster.proxy(), { cluster, timeline, program }),
-    new Replica('manager-b', await cluster.proxy(), { cluster, timeline, program }),
-  ];
-  const go = new Replica('go', await cluster.proxy(), { cluster, timeline });
+  const needsStandby = strikesProcesses(faults);
+  const context = { cluster, timeline, lease: needsStandby ? SHORT_LEASE : LONG_LEASE };
+  const replicas: Replica[] = [];
+  for (const name of needsStandby ? ['manager-a', 'manager-b'] : ['manager-a']) {
+    replicas.push(new Replica(name, await cluster.proxy(), { ...context, program }));
+  }
+  const go = new Replica('go', await cluster.proxy(), context);
   const observer = new Observer(cluster.etcdUrl, {
     deletedByUsers: workload.deleted,
     timeline,

@@ -1,6 +1,12 @@
+/** Stretches the Lease, the nodes' grace period and every wait that follows from them, for a busy machine. */
+export const SLOWDOWN = Number(process.env.KCM_CHAOS_SLOWDOWN ?? 1);
+if (!(Number.isInteger(SLOWDOWN) && SLOWDOWN >= 1)) {
+  throw new Error(`KCM_CHAOS_SLOWDOWN must be 1, 2, 3…, not ${process.env.KCM_CHAOS_SLOWDOWN}`);
+}
+
 /** How often each kubelet renews its Lease. */
-export const HEARTBEAT_MS = 1500;
-export const NODE_GRACE_MS = 8000;
+export const HEARTBEAT_MS = 1500 * SLOWDOWN;
+export const NODE_GRACE_MS = 8000 * SLOWDOWN;
 /** No fault keeps a cache behind for longer than this. */
 export const LONGEST_LAG_MS = 60_000;
 export const NODE_COUNT = 4;

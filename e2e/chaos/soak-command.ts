@@ -1,13 +1,16 @@
 // `npm run soak`: churns under one manager, and fails unless its heap, sockets and timers stay flat.
+import { mkdtemp } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { eventually } from '@kcm/envtest';
 import { PROGRAM, startManager, type ManagerProcess } from '../harness/manager-process.js';
 import { readArguments } from './arguments.js';
 import { growthIn, type Sample } from './growth.js';
-import { managerFlags, populate, startStage } from './stage.js';
+import { LONG_LEASE, managerFlags, populate, startStage } from './stage.js';
 
 const SAMPLES = 40;
-const STEP_PAUSE_MS = 700;
+const STEP_PAUSE_MS = 400;
 const PROBE = new URL('soak-probe.js', import.meta.url).href;
 
 async function probe({ child, output }: ManagerProcess): Promise<Sample> {
@@ -18,12 +21,15 @@ async function probe({ child, output }: ManagerProcess): Promise<Sample> {
 
 const { seed, durationMs } = readArguments(20);
 console.log(`Soaking for ${durationMs / 60_000} minutes with seed ${seed}`);
+const snapshots = (process.env.KCM_SOAK_DIRECTORY = await mkdtemp(join(tmpdir(), 'kcm-soak-')));
+console.log(`A heap snapshot of each quarter goes to ${snapshots}`);
 const cluster = await startStage();
 try {
   const { workload } = await populate(cluster, seed);
   const manager = startManager(cluster, {
     controllers: ['*'],
-    flags: managerFlags(cluster),
+    // A snapshot stops it for seconds, which must not end its term and so empty its memos.
+    flags: [...managerFlags(cluster), ...LONG_LEASE],
     nodeArguments: ['--no-warnings', `--import=${PROBE}`, PROGRAM],
   });
   cluster.defer(() => manager.stop('SIGKILL'));
@@ -34,6 +40,7 @@ try {
   const samples: Sample[] = [];
   for (let taken = 1; taken <= SAMPLES; taken++) {
     await sleep(Math.max(0, startedAt + (taken * durationMs) / SAMPLES - performance.now()));
+    if (taken % (SAMPLES / 4) === 0) manager.child.kill('SIGTTOU');
     samples.push(await probe(manager));
     console.log(`${taken}/${SAMPLES}`, JSON.stringify(samples.at(-1)));
   }

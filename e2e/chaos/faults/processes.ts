@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProxiedRequest } from '@kcm/envtest';
 import type { Replica } from '../replica.js';
+import { SLOWDOWN } from '../settings.js';
 import { BURST } from '../workload.js';
 import { isLive } from '../world.js';
 import { isWatch, isWrite, until, wait, type Scene } from './scene.js';
 
 /** How long a fault waits for the moment that it is aimed at, before it goes ahead without. */
-const AIM_MS = 5000;
-const TAKE_OVER_MS = 30_000;
+const AIM_MS = 5000 * SLOWDOWN;
+const TAKE_OVER_MS = 30_000 * SLOWDOWN;
 
 export async function restartLeader(scene: Scene, signal: 'SIGKILL' | 'SIGTERM'): Promise<void> {
   const leader = leaderOf(scene);

@@ -1,11 +1,11 @@
 // Our own deafness is not a node's death.
 import type { History } from '../history.js';
 import type { Judge } from '../promises.js';
-import { NODE_GRACE_MS } from '../settings.js';
+import { NODE_GRACE_MS, SLOWDOWN } from '../settings.js';
 import { holding, is, isReady, type Stored } from '../world.js';
 
 /** How long after a live read the write that rests on it may land. */
-const DECISION_MS = 10_000;
+const DECISION_MS = 10_000 * SLOWDOWN;
 
 export const wrongMarking: Judge = (change, _, history) => {
   if (!is('Node', change) || !change.after || !isReady(change.before)) return;
