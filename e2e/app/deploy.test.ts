@@ -46,6 +46,7 @@ it('installs two locked-down replicas of the twelve controllers, which a disrupt
   const { replicas, template } = (await installed('statefulset')).spec;
   const [{ args, securityContext }] = pod.containers;
   expect(replicas).toBe(2);
+  expect(pod.securityContext).toMatchObject({ runAsNonRoot: true, runAsUser: 65532 });
   expect(securityContext.readOnlyRootFilesystem).toBe(true);
   expect(args.flatMap((arg) => /^--controllers=(.*)/.exec(arg)?.[1].split(',') ?? [])).toEqual(
     BESIDE_GO,
@@ -67,11 +68,12 @@ it('installs two locked-down replicas of the twelve controllers, which a disrupt
   await expect(mayUpdate('kube-controller-manager')).rejects.toThrow(/: no$/);
 });
 
-it("builds by the Dockerfile's steps an image with no node_modules, for the pod's user and port", async () => {
+it("builds by the Dockerfile's steps an image with no node_modules, and with Go's command, user and port", async () => {
   image = await buildImage(cluster.directory);
   rmSync(join(cluster.directory, 'build'), { recursive: true });
   expect(readdirSync(join(image.root, 'app')).sort()).toEqual(['bin', 'dist', 'package.json']);
-  expect(image.user).toBe(`${pod.securityContext.runAsUser}:${pod.securityContext.runAsGroup}`);
+  expect(image).toMatchObject({ command: '/usr/local/bin/kube-controller-manager', user: '0:0' });
+  expect(image.mode & 0o100).toBe(0o100);
   expect(image.port).toBe(pod.containers[0].ports[0].containerPort);
 }, 600_000);
 
@@ -95,7 +97,7 @@ it("runs that image as the pod would, with the pod's token alone, and nothing is
     [
       ...readOnly,
       `--import=${new URL('in-pod.fixture.js', import.meta.url)}`,
-      image.script,
+      ...image.nodeArguments,
       ...container.args,
       `--secure-port=${port}`,
       '--bind-address=127.0.0.1',

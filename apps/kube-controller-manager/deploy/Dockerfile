@@ -12,6 +12,11 @@ WORKDIR /app
 COPY --from=build /src/apps/kube-controller-manager/package.json package.json
 COPY --from=build /src/apps/kube-controller-manager/bin bin
 COPY --from=build /src/apps/kube-controller-manager/dist dist
-USER 65532:65532
+# kubeadm's manifest runs the command `kube-controller-manager`. Its first line needs `env`.
+COPY --from=build /usr/bin/env /usr/bin/env
+COPY apps/kube-controller-manager/deploy/launcher /usr/local/bin/kube-controller-manager
+# As in Go's image: kubeadm's manifest names no user, and only root can read the keys that it mounts.
+# Any user will do for the program itself, and manager.yaml runs it as 65532.
+USER 0:0
 EXPOSE 10257
-ENTRYPOINT ["/nodejs/bin/node", "/app/bin/kube-controller-manager.js"]
+ENTRYPOINT ["/usr/local/bin/kube-controller-manager"]
