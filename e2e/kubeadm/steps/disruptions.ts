@@ -1,0 +1,65 @@
+import assert from 'node:assert/strict';
+import type { Cluster } from '../cluster/cluster.js';
+import { whileServing } from '../cluster/requests.js';
+import { PATIENCE_MS, until } from '../cluster/until.js';
+import { webSettles } from './workloads.js';
+
+const WEB_ON_WORKER = '--selector=app=web --field-selector=spec.nodeName=worker';
+
+export async function drainObeysBudget(cluster: Cluster): Promise<void> {
+  const drain = (timeoutMs: number): Promise<string> =>
+    cluster.kubectl(`drain worker --ignore-daemonsets --timeout=${timeoutMs / 1000}s`);
+  const uidsOnWorker = (): Promise<string> =>
+    cluster.field(`pods ${WEB_ON_WORKER}`, '.items[*].metadata.uid');
+  await cluster.apply('budget');
+  await cluster.wait('pdb/web', 'jsonpath={.status.currentHealthy}=3');
+  const before = await uidsOnWorker();
+  assert.notEqual(before, '');
+
+  await whileServing(cluster, 'v2', async () => {
+    await assert.rejects(drain(15_000), /would violate the pod's disruption budget/);
+    assert.equal(await uidsOnWorker(), before);
+    await cluster.kubectl('patch pdb/web --patch', '{"spec":{"minAvailable":2}}');
+    await drain(PATIENCE_MS);
+    assert.equal(await uidsOnWorker(), '');
+    await webSettles(cluster);
+  });
+  await cluster.kubectl('uncordon worker');
+}
+
+export async function podsLeaveDeadNode(cluster: Cluster): Promise<void> {
+  await until(async () => {
+    assert.equal(await cluster.field('node/worker', '.spec.taints'), '');
+  });
+  await cluster.apply('on-worker');
+  await cluster.kubectl('rollout restart deployment/web');
+  await webSettles(cluster);
+  await cluster.rolledOut('statefulset/single');
+  assert.equal(await cluster.field('pod/single-0', '.spec.nodeName'), 'worker');
+  assert.notDeepEqual(await cluster.pods(WEB_ON_WORKER), []);
+
+  await cluster.worker.destroy();
+  await cluster.wait('node/worker', 'condition=Ready=Unknown');
+  await until(async () => {
+    const ready = '.items[*].endpoints[?(@.conditions.ready==true)].nodeName';
+    const nodes = await cluster.field('endpointslices -l kubernetes.io/service-name=web', ready);
+    assert.equal(nodes, 'control-plane control-plane control-plane');
+  });
+  await whileServing(cluster, 'v2', async () => {
+    // The dead node may only be cut off, so this pod must not run elsewhere until someone says so.
+    await cluster.wait('pod/single-0', 'jsonpath={.metadata.deletionTimestamp}');
+    assert.equal(await cluster.field('pod/single-0', '.spec.nodeName'), 'worker');
+    await cluster.kubectl('taint node/worker node.kubernetes.io/out-of-service=dead:NoExecute');
+    await until(async () => {
+      assert.equal(await cluster.field('pod/single-0', '.spec.nodeName'), 'control-plane');
+    });
+    await cluster.wait('pod/single-0', 'condition=Ready');
+  });
+
+  await cluster.kubectl('delete node/worker');
+  await until(async () => {
+    const left = await cluster.kubectl('get pods -A --field-selector=spec.nodeName=worker -o name');
+    assert.equal(left, '');
+  });
+  await cluster.rolledOut('deployment/coredns --namespace=kube-system');
+}
