@@ -8,12 +8,11 @@ import { isAbsent } from './errors.js';
 import { pathOf, type Location } from './paths.js';
 import { Reader } from './reader.js';
 import type { RestRequest } from './rest.js';
+import { serverTimeoutMs } from './write-window.js';
 
 /** GitOps tools tell a controller's fields from a person's by this name, so it is Go's. */
 const FIELD_MANAGER = 'kube-controller-manager';
-/** The server gives a write up before we do, so that it is not still at work when we look. */
 const WRITE_TIMEOUT_MS = 40_000;
-const SERVER_SHARE_OF_TIMEOUT = 0.85;
 
 const PATCH_TYPES = {
   merge: 'application/merge-patch+json',
@@ -210,7 +209,7 @@ export class Client extends Reader {
       ...request.query,
       fieldManager: method === 'DELETE' ? undefined : (this.policy.fieldManager ?? FIELD_MANAGER),
       fieldValidation: method === 'DELETE' ? undefined : this.rest.fieldValidation,
-      timeout: `${Math.round(timeoutMs * SERVER_SHARE_OF_TIMEOUT)}ms`,
+      timeout: `${serverTimeoutMs(timeoutMs)}ms`,
     };
     return { ...this.policy, ...request, method, path: pathOf(view, at), query, timeoutMs };
   }

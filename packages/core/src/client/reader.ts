@@ -2,7 +2,7 @@ import { keyOf } from '../api/keys.js';
 import type { KubeObject, ObjectName } from '../api/model.js';
 import type { View } from '../api/resource.js';
 import { discover, type Discovery } from './discovery.js';
-import { isAbsent, isExpired } from './errors.js';
+import { hasReason, isAbsent, isExpired } from './errors.js';
 import { readPages, type ListEnd, type ListOptions } from './pages.js';
 import { namedSelector, pathOf, type Query } from './paths.js';
 import type { RequestPolicy, Rest } from './rest.js';
@@ -45,7 +45,8 @@ export class Reader {
       return await this.rest.object(view, { ...this.policy, path });
     } catch (error) {
       if (isAbsent(error, at.name)) return undefined;
-      throw error;
+      if (!this.rest.mayLackGet || !hasReason(error, 'Forbidden')) throw error;
+      return new Reader(this.rest, { ...this.policy, authorize: undefined }).find(view, at);
     }
   }
 

@@ -26,6 +26,7 @@ import { ApiError } from './errors.js';
 import { withQuery, type Query } from './paths.js';
 import { RateLimiter, type RateLimit } from './rate-limiter.js';
 import type { WarningListener } from './server-warnings.js';
+import { TimedWrite, type WriteWindow } from './write-window.js';
 
 const TIMEOUT_MS = 60_000;
 const STALL_MS = 1000;
@@ -42,6 +43,8 @@ export interface RequestPolicy {
   readonly timeoutMs?: number;
   /** Throws to stop a write. It runs just before each try leaves. */
   readonly fence?: () => void;
+  /** @internal Shortens the time that the server may spend on a write. */
+  readonly writeWindow?: WriteWindow;
   /** Called when a try has gone unanswered for a second, or the next must wait as long. */
   readonly onStall?: () => void;
   /** Yields to other requests at the rate limit. */
@@ -74,6 +77,8 @@ export interface RestOptions {
   readonly contentType?: ContentType;
   readonly fieldValidation?: FieldValidation;
   readonly onWarning?: WarningListener;
+  /** Whether the credentials stand in for others, and may be allowed only to list what those could get. */
+  readonly mayLackGet?: () => boolean;
 }
 
 type Read<T> = (response: HttpResponse) => Promise<T>;
@@ -95,6 +100,10 @@ export class Rest {
     this.#options = options;
     this.#limiter = new RateLimiter(options.rateLimit ?? { qps: 0, burst: 0 }, systemClock);
     this.#metrics = clientMetrics(options.metrics ?? new Metrics());
+  }
+
+  get mayLackGet(): boolean {
+    return this.#options.mayLackGet?.() ?? false;
   }
 
   /** Sends a request whose answer is one JSON value. */
@@ -173,12 +182,16 @@ export class Rest {
       if (request.isDeadlineFinal) progress.isLastTry = true;
       attempt.abort(new Error(`no answer within ${timeoutMs / 1000} s`));
     });
+    let timed: TimedWrite | undefined;
     try {
       const response = await this.#send(request, credential, attempt, () => {
         signal?.throwIfAborted();
-        if (isRead(request)) return;
+        if (isRead(request)) return undefined;
         request.fence?.();
         unlink();
+        // Only now, since waiting for a connection may have used some of the window.
+        timed = request.writeWindow && new TimedWrite(request.writeWindow, timeoutMs);
+        return timed && { ...request.query, timeout: `${timed.timeoutMs}ms` };
       });
       if (response.status !== 401) this.#options.credentials.accept(credential);
       if (response.status < 200 || response.status >= 300) throw await refusalIn(response);
@@ -193,6 +206,7 @@ export class Rest {
       return result;
     } catch (error) {
       attempt.abort(error);
+      timed?.failed(error);
       throw error;
     } finally {
       unlink();
@@ -201,11 +215,12 @@ export class Rest {
     }
   }
 
+  /** @param lastCheck Runs just before the request leaves, and may return another query for it. */
   async #send(
     request: RestRequest,
     { token, certificate, headers: fixed }: Credential,
     signal: LightSignal,
-    beforeSend: () => void,
+    lastCheck: () => Query | undefined,
   ): Promise<HttpResponse> {
     const {
       method = 'GET',
@@ -230,6 +245,10 @@ export class Rest {
     let code: string | number = '<error>';
     try {
       const outgoing = { method, path, headers, body, signal };
+      const beforeSend = (): void => {
+        const query = lastCheck();
+        if (query) outgoing.path = withQuery(request.path, query);
+      };
       const response = await this.transport.send(outgoing, { certificate, beforeSend });
       code = response.status;
       if (response.headers.warning) this.#options.onWarning?.(response.headers.warning, request);

@@ -20,6 +20,7 @@ import { abortable, childOf, onAbort } from '../time/signals.js';
 import { Applications } from './applications.js';
 import type { Controller } from './controller.js';
 import { Creator } from './creator.js';
+import type { OutboxContext } from './event-outbox.js';
 import { EventWriter, noEvents } from './event-recorder.js';
 import type { DebugPage, Explanation, KeyedExplanation, Problem } from './explanation.js';
 import type { HeadStart } from './head-start.js';
@@ -46,9 +47,10 @@ export interface TermContext extends Pick<Term, 'certificateAuthority'> {
   readonly discoveryLoop: DiscoveryLoop;
   /** Resolves when an informer is known to be no older than this term. */
   readonly prove: (informer: Informer) => Promise<void>;
-  readonly policy: Pick<ClientPolicy, 'fence' | 'timeoutMs' | 'fieldManager'>;
+  readonly policy: Pick<ClientPolicy, 'fence' | 'writeWindow' | 'timeoutMs' | 'fieldManager'>;
   readonly dryRun?: (write: PlannedWrite) => void;
   readonly reconcileMetrics?: boolean;
+  readonly onOwnEvent?: OutboxContext['onOwnEvent'];
 }
 
 /** One controller during one term of leadership. */

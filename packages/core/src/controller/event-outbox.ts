@@ -29,6 +29,8 @@ export interface OutboxContext {
   readonly logger: Logger;
   readonly signal: AbortSignal;
   readonly isNamespaceTerminating?: (name?: string) => boolean;
+  /** Hears the name of each event just before it is created. */
+  readonly onOwnEvent?: (name: string) => void;
 }
 
 interface Pending {
@@ -103,6 +105,7 @@ export class EventOutbox {
       else {
         const origin = { source: { component }, reportingComponent: component };
         const firstTimestamp = timestamp(series.firstAt);
+        this.context.onOwnEvent?.(name);
         await client.create(
           Events,
           {

@@ -156,6 +156,6 @@ it('tells an API that has never answered from a kind that is not served', async 
   await eventually(() => kinds.ensure('ghosts.example.com').state === 'unexplored');
   expect(kinds.ensure('ghosts.example.org').state).toBe('unserved');
   expect(running.manager.status().problems).toMatchObject([
-    { source: 'watcher-0', message: expect.stringContaining('example.com/v1') },
+    { source: 'watcher-0', message: expect.stringContaining('example.com/v1'), isContained: true },
   ]);
 });

@@ -48,7 +48,10 @@ export type KindStatus =
 /** The parts of a term that `WatchedKinds` needs. */
 export interface KindsContext {
   readonly watch: (view: IndexedView, signal: AbortSignal) => Cache<KubeObject>;
-  readonly reportHealth: (check: () => readonly string[]) => void;
+  readonly reportHealth: (
+    check: () => readonly string[],
+    options?: { readonly isContained?: boolean },
+  ) => void;
   readonly clock: Clock;
   readonly logger: Logger;
   readonly signal: AbortSignal;
@@ -90,10 +93,17 @@ export class WatchedKinds {
     };
     context.reportHealth(() => [
       ...(kinds.#thrown === undefined ? [] : [`a callback about kinds threw: ${kinds.#thrown}`]),
-      ...kinds.#discoveryProblems(),
-      // The manager itself reports a cache that has failed, but not one whose list hangs.
-      ...kinds.#all().flatMap(({ cache, problem }) => (cache.failure ? [] : (problem ?? []))),
+      ...kinds.#discoveryFailure(),
     ]);
+    // One dead aggregated API costs only its own kinds, and another copy of us would fare no better.
+    context.reportHealth(
+      () => [
+        ...kinds.#unexplored(),
+        // The manager itself reports a cache that has failed, but not one whose list hangs.
+        ...kinds.#all().flatMap(({ cache, problem }) => (cache.failure ? [] : (problem ?? []))),
+      ],
+      { isContained: true },
+    );
     await loop.start();
     update();
     loop.onRound(update, context.signal);
@@ -220,14 +230,19 @@ export class WatchedKinds {
     await this.announce(kind);
   }
 
-  #discoveryProblems(isOfGroup = this.spec.needsGroup ?? (() => true)): string[] {
+  #discoveryProblems(isOfGroup?: KindsSpec['needsGroup']): string[] {
+    return [...this.#discoveryFailure(), ...this.#unexplored(isOfGroup)];
+  }
+
+  #discoveryFailure(): string[] {
     const { failure } = this.loop;
-    return [
-      ...(failure === undefined ? [] : [`cannot discover kinds: ${failure}`]),
-      ...this.catalog.unexplored
-        .filter((apiVersion) => isOfGroup(groupOf(apiVersion)))
-        .map((api) => `cannot discover the kinds of ${api}: mend or delete its APIService`),
-    ];
+    return failure === undefined ? [] : [`cannot discover kinds: ${failure}`];
+  }
+
+  #unexplored(isOfGroup = this.spec.needsGroup ?? (() => true)): string[] {
+    return this.catalog.unexplored
+      .filter((apiVersion) => isOfGroup(groupOf(apiVersion)))
+      .map((api) => `cannot discover the kinds of ${api}: mend or delete its APIService`);
   }
 
   #report(): void {

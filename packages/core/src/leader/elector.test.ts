@@ -189,3 +189,40 @@ it('never lets two write at once under any delays, losses and stalls, and ends w
     { seed: 1, numRuns: 100 },
   );
 });
+
+it('ends each write before another leads, while the Lease is lengthened and while it shrinks back', async () => {
+  for (let cutAtMs = 1000; cutAtMs < 360_000; cutAtMs += 7300) {
+    const { clock, candidate, shared } = world();
+    const me = candidate('me');
+    await clock.advance(0);
+    const other = candidate('other');
+    const [{ writeWindow }] = me.terms;
+    expect(writeWindow.timeoutMs()).toBe(12_500);
+    writeWindow.onTimedOut(20_000);
+    let lastEnd = 0;
+    while (!other.mayWrite()) {
+      if (me.mayWrite()) lastEnd = Math.max(lastEnd, clock.monotonic() + writeWindow.timeoutMs());
+      if (clock.monotonic() > cutAtMs && me.link.thereMs === 0) {
+        if (cutAtMs > 10_000 && cutAtMs < 300_000)
+          expect(writeWindow.timeoutMs()).toBeGreaterThanOrEqual(34_000);
+        if (cutAtMs > 330_000) expect(shared.lease.spec.leaseDurationSeconds).toBe(15);
+        me.link = { thereMs: 1e9 };
+      }
+      await clock.advance(500);
+    }
+    expect(clock.monotonic() - lastEnd).toBeGreaterThanOrEqual(2500);
+  }
+});
+
+it('keeps the Lease on a clean stop until a write that got no answer can no longer land', async () => {
+  const { clock, candidate, shared } = world();
+  const me = candidate('me');
+  await clock.advance(0);
+  me.stop.abort();
+  me.terms[0].writeWindow.onUnanswered(12_000);
+  void me.terms[0].release(new Map());
+  await clock.advance(11_999);
+  expect(shared.lease.spec.holderIdentity).toBe('me');
+  await clock.advance(1);
+  expect(shared.lease.spec.holderIdentity).toBe('');
+});

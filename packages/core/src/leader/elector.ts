@@ -74,7 +74,9 @@ export class Elector {
         return Math.min(leftMs, retryPeriodMs);
       }
       const sentAt = clock.monotonic();
-      const won = await lock.put(held(lease, identity, leaseDurationMs, clock.now()), signal);
+      // Writes of our own last term may rely on a Lease that it had lengthened.
+      const wantedMs = Math.max(leaseDurationMs, holder === identity ? leftMs : 0);
+      const won = await lock.put(held(lease, identity, wantedMs, clock.now()), signal);
       this.#observe(won);
       return new Leadership(this.election, won, sentAt, versionsLeftOn(lease));
     } catch (error) {

@@ -5,6 +5,7 @@ import type { Clock } from '../time/clock.js';
 import { childOf, pause } from '../time/signals.js';
 import type { LeaseLock } from './lease-lock.js';
 import { held, holderOf, released, type Versions } from './lease-record.js';
+import { LeaseWindow } from './lease-window.js';
 
 export interface Election {
   readonly lock: LeaseLock;
@@ -18,6 +19,7 @@ export interface Election {
 
 /** One term as the holder of the Lease, which it renews until it is lost or let go. */
 export class Leadership {
+  readonly writeWindow: LeaseWindow;
   readonly #life = childOf(undefined);
   readonly #renewals = childOf(this.#life.signal);
   readonly #renewing: Promise<void>;
@@ -35,6 +37,8 @@ export class Leadership {
     sentAt: number,
     readonly inherited: Versions,
   ) {
+    this.writeWindow = new LeaseWindow(election);
+    this.writeWindow.renewed(sentAt, (lease.spec?.leaseDurationSeconds ?? 0) * 1000);
     this.#extend(sentAt);
     this.#renewing = this.#keepRenewing();
   }
@@ -56,9 +60,11 @@ export class Leadership {
     this.#life.abort(new Error(reason));
   }
 
-  /** Ends the term and frees the Lease at once. No write may be in flight. */
+  /** Ends the term and frees the Lease, once no write that went unanswered can take effect. None may be in flight. */
   async release(versions: Versions): Promise<void> {
     const { clock, logger } = this.election;
+    const { unansweredMs } = this.writeWindow;
+    if (unansweredMs > 0) await pause(clock, unansweredMs, this.signal);
     this.#renewals.abort();
     await this.#renewing;
     try {
@@ -90,16 +96,18 @@ export class Leadership {
   }
 
   async #keepRenewing(): Promise<void> {
-    const { clock, identity, leaseDurationMs, retryPeriodMs, logger } = this.election;
+    const { clock, identity, retryPeriodMs, logger } = this.election;
     const { signal } = this.#renewals;
     for (let waitMs = retryPeriodMs; ;) {
       await pause(clock, waitMs, signal);
       if (signal.aborted) return;
       const sentAt = clock.monotonic();
+      const durationMs = this.writeWindow.durationMs();
       try {
         this.fence();
-        await this.#write((lease) => held(lease, identity, leaseDurationMs, clock.now()), signal);
+        await this.#write((lease) => held(lease, identity, durationMs, clock.now()), signal);
         this.fence();
+        this.writeWindow.renewed(sentAt, durationMs);
         this.#extend(sentAt);
       } catch (error) {
         this.#renewalFailure = messageOf(error);

@@ -10,11 +10,17 @@ import { NetworkError } from '../transport/errors.js';
 const NAMESPACE = 'kube-system';
 const LIFE_SECONDS = 3600;
 
+interface AccountOptions {
+  /** What to use while there is no such account. Default: it is created. */
+  readonly ifAbsent?: () => Credential | Promise<Credential>;
+  readonly onRenewal?: RenewalListener;
+}
+
 /** Short-lived tokens of an account in kube-system. */
 export function accountCredentials(
   client: Client,
   name: string,
-  { mayCreate, onRenewal }: { mayCreate: boolean; onRenewal?: RenewalListener },
+  { ifAbsent, onRenewal }: AccountOptions,
 ): Credentials {
   const at = { namespace: NAMESPACE, name };
 
@@ -38,8 +44,9 @@ export function accountCredentials(
     };
   }
 
-  async function createAccountThenRequest(error: unknown): Promise<Credential> {
-    if (!mayCreate || !isAbsent(error, name)) throw error;
+  async function withoutAccount(error: unknown): Promise<Credential> {
+    if (!isAbsent(error, name)) throw error;
+    if (ifAbsent) return ifAbsent();
     await client.create(ServiceAccounts, { metadata: at }).catch((refusal: unknown) => {
       if (!hasReason(refusal, 'AlreadyExists')) throw refusal;
     });
@@ -48,7 +55,7 @@ export function accountCredentials(
 
   const fetch = (): Promise<Credential> =>
     requestToken()
-      .catch(createAccountThenRequest)
+      .catch(withoutAccount)
       .catch((cause: unknown) => {
         // Passed on as it is, a 404 or 500 here would be taken for the answer to the caller's request.
         const problem = `cannot get a token for ${NAMESPACE}/${name}: ${messageOf(cause)}`;

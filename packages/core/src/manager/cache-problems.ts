@@ -1,15 +1,26 @@
 import { Nodes, Pods } from '../api/built-in.js';
 import type { Informer } from '../cache/informer.js';
-import type { Watcher } from '../cache/informers.js';
+import type { Informers, Watcher } from '../cache/informers.js';
 import { scopeId } from '../cache/scope.js';
 import type { Problem } from '../controller/explanation.js';
 import type { Logger } from '../telemetry/logger.js';
 
 const MOST_OBJECTS_NAMED = 10;
 
-/** What health says about one informer. */
-export function problemsOf(informer: Informer): Problem[] {
-  const { view, isUnserved, callbackErrors } = informer;
+/** What health says about the informers. */
+export function cacheProblems({ all, standing }: Informers): Problem[] {
+  return all.flatMap((informer) => problemsOf(informer, standing.includes(informer)));
+}
+
+/** Whether a reconcile may be left waiting for this cache. */
+export function isFailing(informer: Informer): boolean {
+  return !informer.isUnserved && troubleOf(informer) !== undefined;
+}
+
+function problemsOf(informer: Informer, isDeclared: boolean): Problem[] {
+  const { view, isUnserved, isRefused, callbackErrors } = informer;
+  // Work goes on without a kind that was found at run time, such as a dead aggregated API's. A refusal is our set-up's fault.
+  const isContained = isUnserved || (!isDeclared && !isRefused);
   const trouble = troubleOf(informer);
   const errors = callbackErrors.list();
   const more = errors.length > MOST_OBJECTS_NAMED ? ` (one of ${errors.length} such errors)` : '';
@@ -20,7 +31,7 @@ export function problemsOf(informer: Informer): Problem[] {
             source: view.id,
             message: trouble,
             restartHelps: false,
-            ...(isUnserved && { isContained: true }),
+            ...(isContained && { isContained }),
           },
         ]
       : []),

@@ -82,13 +82,32 @@ export class Connections {
     const rateLimit = { qps: qps * rateFactor.qps, burst: burst * rateFactor.burst };
     if (!useServiceAccountCredentials || usesManagerCredentials)
       return this.#rest(name, { transport: this.shared.transport, rateLimit });
+    if (dryRun) return this.#rest(name, { ...this.#dryRunAs(serviceAccount), rateLimit });
     // On a connection with a client certificate, the certificate would win over the token.
     const transport = (this.#tokenTransport ??= this.#transport());
     const credentials = accountCredentials(new Client(this.shared), serviceAccount, {
-      mayCreate: !dryRun,
       onRenewal: this.#renewalLog({ account: serviceAccount }),
     });
     return this.#rest(name, { transport, credentials, rateLimit });
+  }
+
+  /** A dry run creates no account, so until there is one it reads as the manager's own user. */
+  #dryRunAs(account: string): Pick<RestOptions, 'transport' | 'credentials' | 'mayLackGet'> {
+    let isAbsent = false;
+    const credentials = accountCredentials(new Client(this.shared), account, {
+      onRenewal: this.#renewalLog({ account }),
+      ifAbsent: () => {
+        if (!isAbsent)
+          this.logger.info(
+            { account },
+            "No such account yet, so reads use the manager's credentials",
+          );
+        isAbsent = true;
+        return this.#credentials.current();
+      },
+    });
+    // A connection of its own, since the manager's certificate would win over others' tokens.
+    return { transport: this.#transport(), credentials, mayLackGet: () => isAbsent };
   }
 
   #renewalLog(fields: object): RenewalListener {

@@ -4,6 +4,7 @@ import { versionedId } from '../cache/informers.js';
 import { Reader } from '../client/reader.js';
 import { ControllerRun, type TermContext } from '../controller/controller-run.js';
 import type { Controller } from '../controller/controller.js';
+import type { Problem } from '../controller/explanation.js';
 import { HeadStart } from '../controller/head-start.js';
 import { DiscoveryLoop } from '../kinds/discovery-loop.js';
 import { MutatingWebhooks } from '../controller/mutating-webhooks.js';
@@ -13,6 +14,7 @@ import { systemClock } from '../time/clock.js';
 import { childOf, finishesWithin, onAbort, pause, untilAborted } from '../time/signals.js';
 import { readMaterial } from '../transport/cluster-config.js';
 import type { Connections } from './connections.js';
+import { DuplicateWork } from './duplicate-work.js';
 import type { ManagerOptions } from './manager-options.js';
 
 /** How long a warm cache gets to reach the last leader's version before it is listed instead. */
@@ -32,6 +34,7 @@ export interface LeadingContext extends Pick<TermContext, 'informers' | 'logger'
 export class Leading {
   readonly runs: readonly ControllerRun[];
   readonly #life: AbortController;
+  readonly #duplicateWork?: DuplicateWork;
   #failure?: { readonly error: unknown };
   readonly #proofs = new WeakMap<Informer, Promise<void>>();
   readonly #proven = new WeakSet<Informer>();
@@ -58,6 +61,10 @@ export class Leading {
         return new ControllerCache('discovery', informer, view, signal, this.#prove(informer));
       },
     });
+    if (options.detectDuplicateWork && !options.dryRun) {
+      this.#duplicateWork = new DuplicateWork(context);
+      void this.#duplicateWork.run(sharedReader, signal);
+    }
     const shared: TermContext = {
       ...context,
       signal,
@@ -66,9 +73,11 @@ export class Leading {
       sharedReader,
       webhooks: new MutatingWebhooks(sharedReader),
       discoveryLoop,
+      onOwnEvent: this.#duplicateWork?.onOwnEvent,
       prove: (informer) => this.#prove(informer),
       policy: {
         fence: leadership?.fence,
+        writeWindow: leadership?.writeWindow,
         timeoutMs: options.requestTimeoutMs,
         fieldManager: options.fieldManager,
       },
@@ -83,6 +92,10 @@ export class Leading {
 
   get signal(): AbortSignal {
     return this.#life.signal;
+  }
+
+  problems(): Problem[] {
+    return [...this.runs, this.#duplicateWork].flatMap((part) => part?.problems() ?? []);
   }
 
   /**

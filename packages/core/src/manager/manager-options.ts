@@ -46,6 +46,11 @@ export interface ManagerOptions extends KubeconfigOptions, Confinement {
   readonly signal?: AbortSignal;
   /** Default: none, so run only one copy. */
   readonly leaderElection?: ElectionOptions;
+  /**
+   * Reports in the log, health and a metric when another program records an event in the name of one of these
+   * controllers. It needs `list` and `watch` on events. Default: false.
+   */
+  readonly detectDuplicateWork?: boolean;
   /** For each controller. Default: 20 requests a second, in bursts of 30. */
   readonly rateLimit?: RateLimit;
   /** Has each controller act as its own account in kube-system, making that if need be. Default: false. */

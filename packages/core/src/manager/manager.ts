@@ -16,7 +16,7 @@ import { Metrics } from '../telemetry/metrics.js';
 import { childOf } from '../time/signals.js';
 import { ConfigError } from '../transport/errors.js';
 import { loadKubeconfig } from '../transport/kubeconfig.js';
-import { problemsOf, warnOfWholeViews } from './cache-problems.js';
+import { cacheProblems, isFailing, warnOfWholeViews } from './cache-problems.js';
 import { Campaign } from './campaign.js';
 import { checkConfinement, confinedToLabels } from './confinement.js';
 import { Connections } from './connections.js';
@@ -249,9 +249,9 @@ export class Manager {
       { source: 'apiserver', message: reachability?.failure },
       { source: 'leader-election', message: campaign?.failure },
     ].flatMap(({ source, message }) => (message ? [{ source, message, restartHelps: false }] : []));
-    outside.push(...(informers?.all ?? []).flatMap(problemsOf));
-    const isHindered = outside.some(({ isContained }) => !isContained);
-    const inside = this.#leading?.runs.flatMap((run) => run.problems()) ?? [];
+    const isHindered = outside.length > 0 || informers?.all.some(isFailing);
+    if (informers) outside.push(...cacheProblems(informers));
+    const inside = this.#leading?.problems() ?? [];
     // A reconcile that waits on a cache which cannot be filled would wait again after a restart.
     return [
       ...outside,

@@ -34,8 +34,15 @@ export function checksOf(status: ManagerStatus, controllers: readonly string[]):
 
 /**
  * Any problem but a contained one fails readiness. Only one that a restart could cure fails the other two,
- * since kubeadm probes /healthz for liveness. These pages are open, so they give names and no reasons.
+ * since kubeadm probes /healthz for liveness.
  */
+export function fails(kind: Probe, { problems }: Check): boolean {
+  return problems.some(
+    ({ restartHelps, isContained }) => restartHelps || (kind === 'readyz' && !isContained),
+  );
+}
+
+/** These pages are open, so they give names and no reasons. */
 export function probe(
   kind: Probe,
   all: readonly Check[],
@@ -45,19 +52,15 @@ export function probe(
   const excluded = query.getAll('exclude');
   const checks = all.filter(({ name }) => (only ? name === only : !excluded.includes(name)));
   if (only && checks.length === 0) return NOT_FOUND;
-  const fails = ({ problems }: Check): boolean =>
-    problems.some(
-      ({ restartHelps, isContained }) => restartHelps || (kind === 'readyz' && !isContained),
-    );
   if (!query.has('verbose') && checks.every(({ problems }) => problems.length === 0))
     return text('ok');
   const lines = checks.map((check) => {
-    if (fails(check)) return `[-]${check.name} failed: see /debug/health`;
+    if (fails(kind, check)) return `[-]${check.name} failed: see /debug/health`;
     return check.problems.length > 0
       ? `[!]${check.name} degraded: see /debug/health`
       : `[+]${check.name} ok`;
   });
-  const hasFailed = checks.some(fails);
+  const hasFailed = checks.some((check) => fails(kind, check));
   return text(
     page([...lines, `${kind} check ${hasFailed ? 'failed' : 'passed'}`]),
     hasFailed ? 500 : 200,

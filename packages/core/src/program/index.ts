@@ -9,7 +9,7 @@ export {
   leaseTimingFlags,
   parseGate,
 } from './common-flags.js';
-export { checksOf, healthDetails, probe, type Check, type Probe } from './health.js';
+export { checksOf, fails, healthDetails, probe, type Check, type Probe } from './health.js';
 export { defaultOf, groupHelp, helpEntry, helpSection, usageOf, type FlagGroup } from './help.js';
 export { exitAfter, untilSignalled } from './process.js';
 export { addProcessMetrics } from './process-metrics.js';

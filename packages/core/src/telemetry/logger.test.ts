@@ -7,7 +7,7 @@ function linesOf(options, log) {
   return lines;
 }
 
-it.each(['text', 'json'])(
+it.each(['text', 'json', 'klog'])(
   'keeps a value from forging a line or steering a terminal, in %s',
   (format) => {
     const [line, ...more] = linesOf({ format }, (logger) =>
@@ -27,4 +27,22 @@ it('writes fields after the message, and drops what is below its level', () => {
   expect(lines).toEqual([
     expect.stringMatching(/^\S+Z WARN {2}Failed key=a\/b error="it broke"\n$/),
   ]);
+});
+
+it("has klog's header, with the message and each text quoted", () => {
+  const lines = linesOf({ format: 'klog', level: 'debug' }, (logger) => {
+    for (const level of ['debug', 'info', 'warn', 'error']) logger[level]({ a: 'b', n: 1 }, 'Hi');
+  });
+  expect(lines.map((line) => line[0]).join('')).toBe('IIWE');
+  expect(lines[0]).toMatch(/^I\d{4} \d\d:\d\d:\d\d\.\d{6} [ \d]{7} \S+:\d+\] "Hi" a="b" n=1\n$/);
+});
+
+it('turns debug entries on and off while it runs, in its children too', () => {
+  let isOn = false;
+  const lines = linesOf({ isDebugOn: () => isOn }, (logger) => {
+    const child = logger.child({});
+    for (isOn of [false, true, false]) child.debug({ isOn }, 'Detail');
+    child.info({}, 'News');
+  });
+  expect(lines).toEqual([expect.stringContaining('isOn=true'), expect.stringContaining('News')]);
 });

@@ -1,4 +1,4 @@
-import { pino } from 'pino';
+import { levels, pino } from 'pino';
 
 const MOST_UNREAD_BYTES = 4 * 2 ** 20;
 
@@ -16,26 +16,39 @@ export interface Logger {
 export interface LoggerOptions {
   /** Default: `info`. */
   readonly level?: 'debug' | 'info' | 'warn' | 'error' | 'silent';
-  /** Default: `text`. */
-  readonly format?: 'text' | 'json';
+  /** `klog` is the line layout of Kubernetes' own components. Default: `text`. */
+  readonly format?: 'text' | 'json' | 'klog';
+  /** Asked at each debug entry, so that those can be turned on and off while running. It overrides `level` for them. */
+  readonly isDebugOn?: () => boolean;
   /** Receives each line, with its newline. Default: standard error, which drops lines while 4 MiB are unread. */
   readonly write?: (line: string) => void;
 }
 
 /** A logger that writes one line for each entry, whatever the values hold. */
 export function createLogger(options: LoggerOptions = {}): Logger {
-  const { level = 'info', format = 'text' } = options;
+  const { level = 'info', format = 'text', isDebugOn } = options;
   const write = options.write ?? writeToStandardError;
+  const least = levels.values[level] ?? Infinity;
   return pino(
     {
-      level,
+      level: isDebugOn ? 'debug' : level,
+      hooks: !isDebugOn
+        ? {}
+        : {
+            logMethod(entry, method, severity) {
+              const isOn = severity === levels.values.debug ? isDebugOn() : severity >= least;
+              if (isOn) method.apply(this, entry);
+            },
+          },
       base: null,
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
     },
     {
       write(json) {
-        write(format === 'json' ? json : asText(json));
+        write(
+          format === 'json' ? json : `${printable(LAYOUTS[format](JSON.parse(json) as Entry))}\n`,
+        );
       },
     },
   );
@@ -46,11 +59,27 @@ function writeToStandardError(line: string): void {
   if (process.stderr.writableLength < MOST_UNREAD_BYTES) process.stderr.write(line);
 }
 
-function asText(json: string): string {
-  const { time, level, msg, ...fields } = JSON.parse(json) as Record<string, unknown>;
+interface Entry {
+  readonly time: string;
+  readonly level: string;
+  readonly msg: string;
+}
+
+const LAYOUTS = { text: asText, klog: asKlog };
+
+function asText({ time, level, msg, ...fields }: Entry): string {
   const pairs = Object.entries(fields).map(([name, value]) => ` ${name}=${quoted(value)}`);
-  const line = `${String(time)} ${String(level).toUpperCase().padEnd(5)} ${String(msg)}${pairs.join('')}`;
-  return `${printable(line)}\n`;
+  return `${time} ${level.toUpperCase().padEnd(5)} ${msg}${pairs.join('')}`;
+}
+
+/** klog's time is local and has microseconds. Parsers need a `file:line`, which would cost a stack trace. */
+function asKlog({ time, level, msg, ...fields }: Entry): string {
+  const at = new Date(time);
+  const local = new Date(at.getTime() - at.getTimezoneOffset() * 60_000).toISOString();
+  const stamp = `${local.slice(5, 7)}${local.slice(8, 10)} ${local.slice(11, 23)}000`;
+  const letter = level === 'debug' ? 'I' : level.charAt(0).toUpperCase();
+  const pairs = Object.entries(fields).map(([name, value]) => ` ${name}=${JSON.stringify(value)}`);
+  return `${letter}${stamp} ${String(process.pid).padStart(7)} main.js:0] ${JSON.stringify(msg)}${pairs.join('')}`;
 }
 
 function quoted(value: unknown): string {

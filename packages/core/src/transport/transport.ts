@@ -15,7 +15,7 @@ const PING_MS = 15_000;
 
 export interface SendOptions {
   readonly certificate?: ClientCertificate;
-  /** Runs when nothing is left to wait for, just before the bytes leave. If it throws, none do. */
+  /** Runs when nothing is left to wait for, just before the bytes leave. If it throws, none do. It may change the path. */
   readonly beforeSend?: () => void;
 }
 
@@ -60,7 +60,6 @@ export class Transport {
   }
 
   async send(request: HttpRequest, options: SendOptions = {}): Promise<HttpResponse> {
-    const path = this.server.pathname.replace(/\/$/, '') + request.path;
     this.#certificate = options.certificate;
     try {
       let connection = this.#available();
@@ -72,6 +71,7 @@ export class Transport {
         connection = old?.available ? old : this.#available();
       }
       options.beforeSend?.();
+      const path = this.server.pathname.replace(/\/$/, '') + request.path;
       const response = await connection.send({ ...request, path });
       this.#hasFailed = false;
       this.#answers++;
