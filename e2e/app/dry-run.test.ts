@@ -80,6 +80,33 @@ it('prints diffs and a summary for work that is waiting, and exits 2', async () 
   expect(status).toBe(2);
 });
 
+it("reads live with the manager's own rights for a controller that has no account yet", async () => {
+  await cluster.kubectl(
+    '-n',
+    'kube-system',
+    'delete',
+    'serviceaccount',
+    'generic-garbage-collector',
+  );
+  // The manager's user may list these, but not get them.
+  const ownerReferences = [
+    { apiVersion: 'apps/v1', kind: 'Deployment', name: 'gone', uid: 'lost' },
+  ];
+  const stray = {
+    ...workload('ReplicaSet', 'stray', 0),
+    metadata: { name: 'stray', ownerReferences },
+  };
+  await cluster.apply([stray], { namespace });
+  const { status, stdout } = await checkOnly(
+    ['garbagecollector'],
+    `--kubeconfig=${cluster.managerKubeconfig}`,
+    '--use-service-account-credentials',
+  );
+  expect(stdout).toContain(`would delete secrets ${namespace}/stray`);
+  expect(stdout).toContain(`would delete replicasets.apps ${namespace}/stray`);
+  expect(status).toBe(2);
+});
+
 it('keeps reporting without --once, until it is stopped', async () => {
   const manager = launch(cluster, {
     controllers: ['replicaset'],

@@ -49,6 +49,17 @@ it("knows each of Go's flags in exactly one way, and which of them take a value"
   expect(ours).toEqual(goFlags.map(({ name, isSwitch }) => [name, [isSwitch]]));
 });
 
+it("honours each flag that Go's help files under a controller, but for FlexVolume's and the cloud's", () => {
+  const ofControllers = goHelp
+    .split(/^(?=\w.* flags:$)/m)
+    .filter((section) => /^(?!Service-lb).*-controller flags:/.test(section))
+    .flatMap((section) => [...section.matchAll(/^ {6}--([\w-]+)/gm)].map(([, name]) => name));
+  expect(ofControllers.length).toBeGreaterThan(60);
+  expect(ofControllers.filter((name) => !honoured.some(({ flag }) => flag === name))).toEqual([
+    'flex-volume-plugin-dir',
+  ]);
+});
+
 it("has Go's default for each flag that it honours", () => {
   const differing = honoured.filter((flag) => {
     const fallback = goFlags

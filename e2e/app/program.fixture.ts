@@ -61,19 +61,20 @@ export async function launchServing(
   return { ...manager, port, get };
 }
 
-export async function fetchFrom(port, path, { token, cert, key } = {}) {
+export async function fetchFrom(port, path, { token, cert, key, method, body } = {}) {
   const headers = token ? { authorization: `Bearer ${token}` } : {};
   const sent = request({
     host: '127.0.0.1',
     port,
     path,
+    method,
     headers,
     cert,
     key,
     agent: false,
     rejectUnauthorized: false,
   });
-  const [response] = await once(sent.end(), 'response');
+  const [response] = await once(sent.end(body), 'response');
   return {
     code: response.statusCode,
     type: response.headers['content-type'],

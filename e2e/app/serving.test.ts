@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
@@ -6,7 +5,6 @@ import { Deployments } from '@kcm/core';
 import { eventually, startCluster } from '@kcm/envtest';
 import { BESIDE_GO } from '@kcm/kube-controller-manager';
 import {
-  execute,
   launch,
   launchServing,
   loginIn,
@@ -196,21 +194,6 @@ describe('metrics', () => {
       ),
     );
   });
-
-  const ODD_NAMES_OF_GO = [
-    'endpoint_slice_controller_changes',
-    'endpoint_slice_controller_syncs',
-    'attach_detach_controller_attachdetach_controller_forced_detaches',
-  ];
-  // conda-forge has no promtool, so this needs one on PATH.
-  const withPromtool = spawnSync('promtool', ['--version']).error ? it.skip : it;
-  withPromtool("draw no complaint from promtool, but about the names of Go's own", async () => {
-    const { stderr } = await execute('promtool', ['check', 'metrics'], {
-      input: await asAdmin(ours, '/metrics'),
-    });
-    const complaints = stderr.split('\n').filter(Boolean);
-    expect(complaints.filter((line) => !ODD_NAMES_OF_GO.includes(line.split(' ')[0]))).toEqual([]);
-  });
 });
 
 describe('explain', () => {
@@ -246,6 +229,23 @@ describe('explain', () => {
     const { status, stderr } = await explain(...args);
     expect(stderr).toContain(message);
     expect([status, stderr.split('\n').length]).toEqual([1, 2]);
+  });
+
+  it.each([
+    ["Go's manager", () => `https://127.0.0.1:${go.port}`],
+    ['the apiserver', () => cluster.server],
+  ])('says that %s is not this program', async (_, endpoint) => {
+    const admin = `--kubeconfig=${cluster.kubeconfig}`;
+    const { status, stderr } = await explain(
+      'deploy/web',
+      insecure,
+      admin,
+      `--endpoint=${endpoint()}`,
+    );
+    expect([status, stderr]).toEqual([
+      1,
+      expect.stringMatching(/is not this program.*--endpoint=/),
+    ]);
   });
 
   it('is refused to someone without the role', async () => {

@@ -78,7 +78,7 @@ function gates(controllers: readonly Controller[]): string[] {
       ]),
     ),
     `\`AllAlpha\` and \`AllBeta\` work. These are fixed, and the other value is refused: ${fixed.join(', ')}.`,
-    'Any other gate is accepted and listed in the log, unless it looks like a misspelling of one above.',
+    'Any other gate is accepted and listed in the log, unless it looks like a misspelling of one above. Some of those only add a field to the API, such as `InPlacePodVerticalScaling` and `PodObservedGenerationTracking`. The controllers use such a field wherever the apiserver keeps it, so set the gate there.',
   ];
 }
 

@@ -52,3 +52,26 @@ subjects:
   - kind: ServiceAccount
     namespace: kube-system
     name: kube-controller-manager-ts
+---
+# Events show when another program runs one of our controllers.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: kube-controller-manager-ts:event-reader
+rules:
+  - apiGroups: ['']
+    resources: [events]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: kube-controller-manager-ts:event-reader
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: kube-controller-manager-ts:event-reader
+subjects:
+  - kind: ServiceAccount
+    namespace: kube-system
+    name: kube-controller-manager-ts

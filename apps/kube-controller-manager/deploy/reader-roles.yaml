@@ -4,7 +4,7 @@ kind: ClusterRole
 metadata:
   name: kube-controller-manager-ts:metrics-reader
 rules:
-  - nonResourceURLs: [/metrics]
+  - nonResourceURLs: [/metrics, /metrics/slis]
     verbs: [get]
 ---
 # These pages name objects in every namespace.
@@ -13,5 +13,5 @@ kind: ClusterRole
 metadata:
   name: kube-controller-manager-ts:debug-reader
 rules:
-  - nonResourceURLs: [/debug/explain, /debug/health, /debug/controllers/*]
+  - nonResourceURLs: [/configz, /debug/explain, /debug/health, /debug/controllers/*]
     verbs: [get]

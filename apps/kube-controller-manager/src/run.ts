@@ -2,26 +2,22 @@ import { childOf, createLogger, Manager, type Logger } from '@kcm/core';
 import { Registry } from 'prom-client';
 import { besideGo } from './beside-go.js';
 import { checkOnce } from './dry-run/once.js';
-import { electionFor } from './election.js';
+import { electionFor, isOnGosLease } from './election.js';
 import type { Settings } from './flags/settings.js';
 import type { Served } from './server/routes.js';
-
-const DEBUG_FROM_VERBOSITY = 2;
+import { Verbosity } from './verbosity.js';
 
 /** Runs the manager and its server until `signal` aborts, and resolves to the exit status. */
 export async function run(settings: Settings, signal: AbortSignal): Promise<number> {
-  const { verbosity, format } = settings.log;
-  const logger = createLogger({
-    format,
-    level: verbosity >= DEBUG_FROM_VERBOSITY ? 'debug' : 'info',
-  });
+  const verbosity = new Verbosity(settings.log.verbosity);
+  const logger = createLogger({ format: settings.log.format, isDebugOn: verbosity.isDebugOn });
   const registry = new Registry();
   const stop = childOf(signal);
   const report = settings.dryRun.isOn
     ? new (await import('./dry-run/report.js')).Report((text) => process.stdout.write(text))
     : undefined;
   // Probes are answered from the start, although which controllers run may be up to the apiserver.
-  const served = { settings, manager: connecting(), registry, logger };
+  const served = { settings, manager: connecting(), registry, logger, verbosity };
   const server = settings.serving.port
     ? await (await import('./server/server.js')).serve(served)
     : undefined;
@@ -40,6 +36,7 @@ export async function run(settings: Settings, signal: AbortSignal): Promise<numb
       ...settings.cluster,
       signal: stop.signal,
       leaderElection: electionFor(settings, logger),
+      detectDuplicateWork: !isOnGosLease(settings.election),
       dryRun: report?.add,
       // These controllers write no unknown field, and to look for one costs the apiserver time.
       fieldValidation: 'Ignore',

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import {
+  ApiError,
   ConfigError,
   connect,
   isRecord,
@@ -57,10 +58,17 @@ export async function explain(argv: readonly string[], signal: AbortSignal): Pro
   try {
     const query = { kind, name, namespace: flags.namespace };
     const answer = await client.request({ path: '/debug/explain', query, signal, retry: false });
-    if (!isRecord(answer) || typeof answer.text !== 'string')
-      throw new Error('that is not this program');
-    return answer.text;
+    if (isRecord(answer) && typeof answer.text === 'string') return answer.text;
+    throw new SyntaxError('the answer has no text');
   } catch (cause) {
+    if (isFromAnotherProgram(cause)) {
+      throw new ConfigError(
+        `${flags.endpoint} is not this program, since it does not serve /debug/explain. On a control plane ` +
+          "node, port 10257 is Go's kube-controller-manager while that runs: forward another port, as in " +
+          '"kubectl port-forward POD 20257:10257", and give --endpoint=https://127.0.0.1:20257',
+        { cause },
+      );
+    }
     const cure = messageOf(cause).includes('not trusted')
       ? '; for a self-signed one, give --certificate-authority or --insecure-skip-tls-verify'
       : '';
@@ -69,6 +77,14 @@ export async function explain(argv: readonly string[], signal: AbortSignal): Pro
   } finally {
     client.close();
   }
+}
+
+/** Our own 404 is a Status with a message about the object, and our answers are JSON. */
+function isFromAnotherProgram(error: unknown): boolean {
+  if (!(error instanceof ApiError))
+    return error instanceof Error && ['SyntaxError', 'DecodeError'].includes(error.name);
+  const isAboutPath = error.reason === '' || error.message.includes('could not find the requested');
+  return error.code === 404 && isAboutPath;
 }
 
 /** The kubeconfig's user, with the manager in place of the apiserver. */

@@ -98,7 +98,11 @@ export const servingFlags = {
     [],
     "The TLS 1.2 cipher suites to accept, by Go's names.",
   ),
-  profiling: option.boolean('profiling', true, 'Serves CPU and heap profiles under /debug/pprof/.'),
+  profiling: option.boolean(
+    'profiling',
+    true,
+    'Serves CPU and heap profiles under /debug/pprof/, and /debug/flags/v.',
+  ),
   disabledMetrics: option.list('disabled-metrics', [], 'Metrics to leave out of /metrics.'),
 };
 
@@ -193,7 +197,11 @@ export const logFlags = {
     ...option.integer('v', 0, 'From 2 up, also logs each write and each retry.'),
     short: 'v',
   },
-  format: choice('logging-format', ['text', 'json'], 'The format of the log, on standard error.'),
+  format: choice(
+    'logging-format',
+    ['text', 'json', 'klog'],
+    "The format of the log, on standard error. klog is the layout of Go's text.",
+  ),
 };
 
 export const help = helpFlag;

@@ -52,6 +52,10 @@ export function readSettings(line: CommandLine, all: readonly Controller[]) {
     authorization: line.values(flags.authorizationFlags),
     log: line.values(flags.logFlags),
     ignoredGates: gates.ignored,
+    /** The flags that are no controller's, with their values. */
+    ownFlags: flagGroups([])
+      .flatMap((group) => group.flags)
+      .map((option) => ({ option, value: line.value(option) })),
   };
 }
 

@@ -10,7 +10,11 @@ import {
 } from '@kcm/core/program';
 import type { Registry } from 'prom-client';
 import type { Settings } from '../flags/settings.js';
+import type { Verbosity } from '../verbosity.js';
 import type { Profiler } from './profiling.js';
+import { Slis } from './slis.js';
+
+const VERBOSITY_PATH = '/debug/flags/v';
 
 /** The settings and the manager are replaced once it is known which controllers run. */
 export interface Served {
@@ -18,10 +22,12 @@ export interface Served {
   readonly manager: Pick<Manager, 'status' | 'explain' | 'debug'>;
   readonly registry: Registry;
   readonly logger: Logger;
+  readonly verbosity: Verbosity;
 }
 
 /** What each path answers, to someone who may ask. */
 export class Routes {
+  readonly #slis = new Slis();
   #profiler?: Promise<Profiler>;
 
   constructor(private readonly served: Served) {}
@@ -30,7 +36,10 @@ export class Routes {
   async answer(path: string, query: URLSearchParams, signal: AbortSignal): Promise<Answer> {
     const { settings, manager } = this.served;
     const [, kind, check] = /^\/(healthz|livez|readyz)(?:\/(.+))?$/.exec(path) ?? [];
-    if (kind) return probe(kind as Probe, this.#checks(), query, check);
+    if (kind) return this.#probe(kind as Probe, query, check);
+    if (path === '/metrics/slis') return this.#slis.answer();
+    if (path === '/configz') return (await import('./configz.js')).configz(settings);
+    if (this.takesPut(path)) return this.served.verbosity.show();
     if (path === '/metrics') return this.#metrics();
     if (path === '/debug/health') return healthDetails(manager.status(), this.#checks());
     if (path === '/debug/explain') {
@@ -44,6 +53,21 @@ export class Routes {
     if (!profile || !settings.serving.profiling) return NOT_FOUND;
     this.#profiler ??= import('./profiling.js').then(({ Profiler }) => new Profiler());
     return (await this.#profiler).answer(profile[1] ?? '', query, signal);
+  }
+
+  /** Only the verbosity can be changed, and as in Go only with `--profiling`. */
+  takesPut(path: string): boolean {
+    return path === VERBOSITY_PATH && this.served.settings.serving.profiling;
+  }
+
+  put(body: string): Answer {
+    return this.served.verbosity.change(body, this.served.logger);
+  }
+
+  #probe(kind: Probe, query: URLSearchParams, only?: string): Answer {
+    const checks = this.#checks();
+    this.#slis.record(kind, checks);
+    return probe(kind, checks, query, only);
   }
 
   #checks(): ReturnType<typeof checksOf> {

@@ -13,8 +13,10 @@ import { openSslCiphers } from './cipher-suites.js';
 import { delegate } from './reviews.js';
 import { Routes, type Served } from './routes.js';
 import { isUnspecified, servingCertificate } from './serving-certificate.js';
+import { addSettingsMetrics } from './settings-metrics.js';
 import { Trust } from './trust.js';
 
+const MOST_BODY_CHARACTERS = 64;
 const HANDSHAKE_MS = 10_000;
 /** Longer than the usual time between scrapes. */
 const KEEP_ALIVE_MS = 90_000;
@@ -89,6 +91,7 @@ async function start(served: Served, signal: AbortSignal): Promise<Pick<RunningS
     for (const client of [tokens, access]) client?.close();
   });
   addBuildInfo(registry);
+  addSettingsMetrics(served);
   addProcessMetrics(registry, () => served.manager.status());
   await listen(server, served);
   if (!tokens || !access) {
@@ -163,6 +166,14 @@ async function answer(
     const refusal = `User ${JSON.stringify(user.username)} cannot ${verb} path ${JSON.stringify(path)}`;
     return failure(403, `forbidden: ${refusal}${reason ? `: ${reason}` : ''}`, { details: {} });
   }
+  if (verb === 'put' && routes.takesPut(path)) return routes.put(await shortBody(request));
   if (verb !== 'get' && verb !== 'head') return failure(405, 'only GET is served');
   return routes.answer(path, new URLSearchParams(query), signal);
+}
+
+/** The beginning of a body. The rest is read and dropped, so that the caller gets its answer. */
+async function shortBody(request: IncomingMessage): Promise<string> {
+  let body = '';
+  for await (const chunk of request) body = (body + String(chunk)).slice(0, MOST_BODY_CHARACTERS);
+  return body;
 }

@@ -10,6 +10,7 @@ import {
 } from '@kcm/core';
 import { CountedPods, isActive, type CountedPod } from '@kcm/pod-control';
 import type { Context } from './context.js';
+import { observeDeletionAges } from './deletion-ages.js';
 import { resourceOf, type Owner } from './owner.js';
 import { desiredReplicas, podFor } from './pods.js';
 import { inScaleDownOrder, type RankedPod } from './scale-down-order.js';
@@ -77,6 +78,7 @@ export async function scaleDown(
     honoursDeletionCost: options.podDeletionCost,
   }).slice(0, Math.min(surplus, BURST));
   explain(`Deleting ${doomed.length} of the ${surplus} surplus pods.`);
+  observeDeletionAges(context, ranked, doomed);
   const deletedUids = new Set<string>();
   try {
     await inParallel(doomed, async (pod) => {
