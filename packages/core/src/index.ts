@@ -112,9 +112,11 @@ export {
   type Index,
   type IndexedView,
   type Listener,
+  type ListenerOptions,
   type Lookup,
   type Scope,
 } from './cache/cache.js';
+export { neededOnlyWith } from './cache/deferred-fields.js';
 export { narrowed } from './cache/scope.js';
 export type { Api } from './controller/api.js';
 export type { Catalog } from './kinds/catalog.js';

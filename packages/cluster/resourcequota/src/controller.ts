@@ -3,6 +3,7 @@ import {
   anything,
   defineController,
   indexed,
+  neededOnlyWith,
   keyOf,
   option,
   ResourceQuotas,
@@ -22,7 +23,7 @@ export const resourceQuotaController = defineController({
   queueName: 'resourcequota_primary',
   for: indexed(ResourceQuotas, byLimitedResource),
   // Declared so that the shared cache of pods has these fields, and a quota needs no second one.
-  watches: { pods: pods.view },
+  watches: { pods: neededOnlyWith(pods.view, ResourceQuotas) },
   options: {
     workers: option.integer(
       'concurrent-resource-quota-syncs',

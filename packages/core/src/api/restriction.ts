@@ -27,7 +27,7 @@ export function restriction(held: Shape, wanted: Shape, leaf = unchanged): Restr
 function ofFields(held: Shape, wanted: ReadonlyMap<string, Shape>, leaf: Restriction): Restriction {
   const fields = [...wanted].map(([name, inner]) => ({
     name,
-    restrict: restriction(held.fields?.get(name) ?? {}, inner, leaf),
+    restrict: remembering(restriction(held.fields?.get(name) ?? {}, inner, leaf)),
     isWanted: !inner.isIncidental,
     // A label may be named `constructor`.
     isInherited: name in {},
@@ -39,9 +39,21 @@ function ofFields(held: Shape, wanted: ReadonlyMap<string, Shape>, leaf: Restric
     for (const { name, restrict, isWanted, isInherited } of fields) {
       const field = value[name];
       if (field == null || (isInherited && !Object.hasOwn(value, name))) continue;
-      kept[name] = restrict(field);
+      kept[name] = restrict === unchanged ? field : restrict(field);
       hasWanted ||= isWanted;
     }
     return hasWanted ? kept : {};
+  };
+}
+
+/** Versions and siblings share their parts, so the last part is often asked for again, and its copy is then shared too. */
+function remembering(restrict: Restriction): Restriction {
+  if (restrict === unchanged) return restrict;
+  let last: unknown;
+  let copy: unknown;
+  return (value) => {
+    if (value !== last) copy = restrict(value);
+    last = value;
+    return copy;
   };
 }

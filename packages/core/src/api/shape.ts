@@ -69,6 +69,11 @@ export function covers(wide: Shape, narrow: Shape): boolean {
   });
 }
 
+/** Whether it keeps some field only beside another. */
+export function hasIncidentals({ isIncidental = false, fields }: Shape): boolean {
+  return isIncidental || [...(fields?.values() ?? [])].some(hasIncidentals);
+}
+
 /** A path passes through no more lists than this. A custom resource may nest more than the stack holds. */
 const MOST_LISTS = 64;
 

@@ -8,6 +8,7 @@ import { createLogger } from '../telemetry/logger.js';
 import { Metrics } from '../telemetry/metrics.js';
 import { userCredentials } from '../transport/credentials.js';
 import { Transport } from '../transport/transport.js';
+import { Batching } from './batching.js';
 import { Informer } from './informer.js';
 
 const view = ConfigMaps.select('data');
@@ -52,7 +53,9 @@ async function gathersAfter(count, value = 'old') {
   const event = () => `${JSON.stringify({ type: 'MODIFIED', object: item(++version, value) })}\n`;
   watch.write(Array.from({ length: count }, event).join(''));
   await eventually(() => informer.cursor === `${version}`);
-  return timers.mock.calls.some(([callback]) => callback.name === 'decode');
+  return timers.mock.calls.some(
+    ([callback, delayMs]) => callback.name === 'decode' && delayMs === 50,
+  );
 }
 
 it('decodes in batches after 100 events that wake no listener, until one does', async () => {
@@ -66,4 +69,15 @@ it('decodes in batches after 100 events that wake no listener, until one does', 
 it('does not while a write waits to be seen', async () => {
   void informer.until({ namespace: 'n', name: 'b' }, Boolean);
   expect(await gathersAfter(150)).toBe(false);
+});
+
+it.each([
+  ['waits for more while events come thick and fast', 5, 20],
+  ['does not at 90 a second', 11.2, 0],
+])('%s', (_name, everyMs, gatherMs) => {
+  const batching = new Batching();
+  for (let at = 0; at < 1000; at += everyMs) batching.note(true, at);
+  expect(batching.gatherMs(true)).toBe(gatherMs);
+  batching.note(true, 1300);
+  expect(batching.gatherMs(true)).toBe(0);
 });

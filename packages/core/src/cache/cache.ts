@@ -10,6 +10,14 @@ export type Index<T> = (object: T) => readonly string[];
  */
 export type Listener<T> = (current: T | undefined, previous: T | undefined) => void;
 
+export interface ListenerOptions {
+  /**
+   * Says that the listener keeps no object and compares none by identity, so that it need not be given
+   * the very copies that `get` returns. That costs much less where controllers share a kind. Default: false.
+   */
+  readonly keepsNothing?: boolean;
+}
+
 /** Reads of what a watch has seen. They are never ahead of the server, and may be behind it. */
 export interface Lookup<T> {
   readonly size: number;
@@ -30,9 +38,9 @@ export interface Cache<T> extends Lookup<T> {
   /** Why it is not being kept up to date, while that is so. */
   readonly failure: string | undefined;
   /** Calls `listener` for each later change to a selected field. */
-  onChange(listener: Listener<T>): void;
+  onChange(listener: Listener<T>, options?: ListenerOptions): void;
   /** Like `onChange`, but also announces each present object once, as an add. Resolves after the last. */
-  follow(listener: Listener<T>): Promise<void>;
+  follow(listener: Listener<T>, options?: ListenerOptions): Promise<void>;
   /** Lists again, and resolves when the cache holds everything that happened before the call. */
   refresh(): Promise<void>;
   /** Resolves when the cache has reached a version of this resource, listing again if that takes over `patienceMs`. */
@@ -53,6 +61,8 @@ export interface IndexedView<T extends KubeObject = KubeObject> extends View<T> 
   readonly onlyName?: string;
   /** Set by `narrowed`. */
   readonly scope?: Scope;
+  /** Set by `neededOnlyWith`. */
+  readonly neededOnlyWith?: string;
 }
 
 /** Watches and caches only the objects of this name, in every namespace. */

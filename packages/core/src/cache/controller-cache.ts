@@ -1,7 +1,7 @@
 import type { KubeObject, ObjectName } from '../api/model.js';
-import { agree } from '../api/shape.js';
+import { agree, hasIncidentals } from '../api/shape.js';
 import { abortable, onAbort } from '../time/signals.js';
-import type { Cache, Index, IndexedView, Listener } from './cache.js';
+import type { Cache, Index, IndexedView, Listener, ListenerOptions } from './cache.js';
 import type { Informer } from './informer.js';
 import type { Projector } from './projector.js';
 import { withoutVersion } from './subscribers.js';
@@ -58,12 +58,12 @@ export class ControllerCache<T extends KubeObject> implements Cache<T> {
     return this.informer.store.count(this.#projector.index(index), value);
   }
 
-  onChange(listener: Listener<T>): void {
-    void this.#subscribe(listener, []);
+  onChange(listener: Listener<T>, options?: ListenerOptions): void {
+    void this.#subscribe(listener, [], options);
   }
 
-  follow(listener: Listener<T>): Promise<void> {
-    return this.#subscribe(listener, this.informer.store);
+  follow(listener: Listener<T>, options?: ListenerOptions): Promise<void> {
+    return this.#subscribe(listener, this.informer.store, options);
   }
 
   refresh(): Promise<void> {
@@ -92,15 +92,21 @@ export class ControllerCache<T extends KubeObject> implements Cache<T> {
     };
   }
 
-  #subscribe(listener: Listener<T>, present: Iterable<T>): Promise<void> {
-    const { read } = this.#projector;
+  #subscribe(
+    listener: Listener<T>,
+    present: Iterable<T>,
+    options?: ListenerOptions,
+  ): Promise<void> {
+    const read = options?.keepsNothing ? this.#projector.peek : this.#projector.read;
     const content = withoutVersion(this.view.shape);
+    // A field that is kept only beside another may be there for another controller's sake, and so may a null.
+    const mayDifferForOthers = hasIncidentals(content) || !this.informer.view.shape.fields;
     const guarded = this.guarded(listener);
     const projected: Listener<T> = (stored, storedBefore) => {
       const current = stored && read(stored);
       const previous = storedBefore && read(storedBefore);
-      // A field that is kept only beside another may be there for another controller's sake.
-      if (current !== stored && previous && agree(content, current, previous)) return;
+      if (mayDifferForOthers && current !== stored && previous && agree(content, current, previous))
+        return;
       guarded(current, previous);
     };
     return this.informer.subscribers.add(this.view.shape, projected, this.signal, present);

@@ -1,7 +1,7 @@
 import { keyOf } from '../api/keys.js';
 import type { KubeObject, ObjectName } from '../api/model.js';
 import { compareVersions } from '../api/resource-version.js';
-import { agree, covers, type Shape } from '../api/shape.js';
+import { covers, union, type Shape } from '../api/shape.js';
 import { deepFreeze } from '../api/values.js';
 import type { Rest } from '../client/rest.js';
 import type { WatchEvent } from '../client/watch.js';
@@ -9,8 +9,10 @@ import type { Logger } from '../telemetry/logger.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import { systemClock } from '../time/clock.js';
 import { forEachSliced } from '../time/time-slice.js';
+import { Batching } from './batching.js';
 import type { Index, IndexedView } from './cache.js';
 import { CallbackErrors } from './callback-errors.js';
+import { Difference } from './difference.js';
 import { ListWatch } from './list-watch.js';
 import { Projector } from './projector.js';
 import { Sharing } from './sharing.js';
@@ -20,8 +22,6 @@ import type { UnreadableObjects } from './unreadable-objects.js';
 import { ANY_KEY, Waiters } from './waiters.js';
 
 const CATCH_UP_MS = 10_000;
-/** After this many events in a row that wake no listener, the next are decoded in batches, which costs less. */
-const DULL_EVENTS = 100;
 
 export interface InformerContext {
   readonly rest: Rest;
@@ -42,15 +42,18 @@ export class Informer<T extends KubeObject = KubeObject> {
   readonly #source: ListWatch<T>;
   readonly #waiters: Waiters;
   readonly #sharing = new Sharing();
+  readonly #batching = new Batching();
   readonly #content: Shape;
   #store = new Store<T>();
   #cursor = '';
   #changedAt = '';
-  #unheardEvents = 0;
+  #widened?: Promise<void>;
 
+  /** @param firstShape The part of `view` to decode until `widen` asks for more. */
   constructor(
     readonly view: IndexedView<T>,
     context: InformerContext,
+    private readonly firstShape = view.shape,
   ) {
     const logger = context.logger.child({ resource: view.id });
     this.#context = context;
@@ -60,11 +63,11 @@ export class Informer<T extends KubeObject = KubeObject> {
       this.#source.interrupt();
     });
     this.#source = new ListWatch(
-      view,
+      { ...view, shape: firstShape },
       {
         cursor: () => this.#cursor,
         needsList: () => this.#waiters.needList,
-        isUnhurried: () => this.#unheardEvents >= DULL_EVENTS && this.#waiters.isEmpty,
+        gatherMs: () => this.#batching.gatherMs(!this.#waiters.isEmpty),
         get: (at) => this.#store.get(at),
         replace: (scan) => this.#replace(scan),
         apply: (event) => {
@@ -176,6 +179,17 @@ export class Informer<T extends KubeObject = KubeObject> {
     return this.#waiters.add(ANY_KEY, () => false, 0);
   }
 
+  /** Resolves when the store has the fields of `shape`, listing again if they were not decoded. */
+  async widen(shape: Shape): Promise<void> {
+    if (covers(this.firstShape, shape)) return;
+    const { view } = this.#source;
+    if (!covers(view.shape, shape)) {
+      this.#source.view = { ...view, shape: union(view.shape, shape) };
+      this.#widened = this.refresh();
+    }
+    await this.#widened;
+  }
+
   /** Lists again, since etcd has been restored. */
   distrust(): void {
     this.#source.distrust();
@@ -218,14 +232,16 @@ export class Informer<T extends KubeObject = KubeObject> {
     const { metadata } = event.object;
     const previous = this.#store.get(metadata);
     const current = event.type === 'DELETED' ? undefined : this.#prepared(event.object, previous);
-    const isNews = !agree(this.#content, current, previous);
-    if (current) this.#store.set(current, isNews);
+    const difference = current && previous && new Difference(current, previous);
+    const isNews = difference?.touches(this.#content) ?? true;
+    if (current) this.#store.set(current, isNews && difference);
     else this.#store.delete(metadata);
     if (!current) this.#sharing.forget(event.object);
     this.#changedAt = this.#cursor = metadata.resourceVersion;
     const { calls } = this.subscribers;
-    this.subscribers.notifier()(current, previous, isNews);
-    this.#unheardEvents = this.subscribers.calls === calls ? this.#unheardEvents + 1 : 0;
+    if (isNews || this.subscribers.areAnnouncing)
+      this.subscribers.notifier()(current, previous, difference);
+    this.#batching.note(this.subscribers.calls !== calls, performance.now());
     if (!current) this.callbackErrors.forget(event.object);
     if (!this.#waiters.isEmpty) this.#waiters.sawEvent(keyOf(metadata));
   }

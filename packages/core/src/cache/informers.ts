@@ -3,6 +3,7 @@ import { covers, union } from '../api/shape.js';
 import { isMetadataOnly } from '../codec/negotiation.js';
 import { onAbort } from '../time/signals.js';
 import type { IndexedView } from './cache.js';
+import { DeferredFields } from './deferred-fields.js';
 import { Informer, type InformerContext } from './informer.js';
 import { narrowed, scopeId } from './scope.js';
 
@@ -27,6 +28,8 @@ export class Informers {
   /** Those declared in advance, which run even on a standby. */
   readonly standing: readonly Informer[];
   readonly #borrowed = new Map<Informer, Borrowed>();
+  /** Each with the controller that wants them. */
+  readonly #deferred = new Map<DeferredFields, string>();
 
   constructor(
     declared: readonly Watcher[],
@@ -35,12 +38,20 @@ export class Informers {
     const watchers = declared.flatMap(({ controller, view }) =>
       this.confined(view).map((part) => ({ controller, view: part })),
     );
-    const merged = new Map<string, IndexedView>();
-    for (const { view } of watchers) {
-      const known = merged.get(versionedId(view)) ?? view;
-      merged.set(versionedId(view), { ...view, shape: union(known.shape, view.shape) });
+    const all = merged(watchers);
+    const canDefer = ({ view }: Watcher): boolean =>
+      watchers.some((other) => other.view.id === view.neededOnlyWith);
+    const first = merged(watchers.filter((watcher) => !canDefer(watcher)));
+    this.standing = [...all].map(([id, view]) => {
+      // A cache of whole objects also keeps their nulls, which a part of it would not.
+      const firstShape = view.shape.fields && first.get(id)?.shape;
+      return new Informer(view, context, firstShape);
+    });
+    for (const { controller, view } of watchers.filter(canDefer)) {
+      const informer = this.#standingFor(view);
+      const causes = this.standing.filter((one) => one.view.id === view.neededOnlyWith);
+      if (informer) this.#deferred.set(new DeferredFields(informer, view, causes), controller);
     }
-    this.standing = [...merged.values()].map((view) => new Informer(view, context));
     for (const { controller, view } of watchers) this.#standingFor(view)?.declare(controller, view);
   }
 
@@ -55,7 +66,20 @@ export class Informers {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    await Promise.all(this.standing.map((informer) => informer.run(signal)));
+    const decisions = [...this.#deferred.keys()].map(
+      (one) => [one.informer, one.decided()] as const,
+    );
+    await Promise.all(
+      this.standing.map(async (informer) => {
+        for (const [waiting, decided] of decisions) if (waiting === informer) await decided;
+        await informer.run(signal);
+      }),
+    );
+  }
+
+  /** The fields that a controller has declared with `neededOnlyWith`. */
+  deferredFor(controller: string): DeferredFields[] {
+    return [...this.#deferred].flatMap(([fields, owner]) => (owner === controller ? fields : []));
   }
 
   /** The views that stand for `view`: one for each of our namespaces, unless it has its own or its kind has none. */
@@ -101,6 +125,16 @@ export class Informers {
 
 export function versionedId(view: IndexedView): string {
   return `${view.id}/${view.version}${scopeId(view)}`;
+}
+
+/** One view for each resource and scope, with the fields of them all. */
+function merged(watchers: readonly Watcher[]): Map<string, IndexedView> {
+  const views = new Map<string, IndexedView>();
+  for (const { view } of watchers) {
+    const known = views.get(versionedId(view)) ?? view;
+    views.set(versionedId(view), { ...view, shape: union(known.shape, view.shape) });
+  }
+  return views;
 }
 
 function serves(held: IndexedView, wanted: IndexedView, anyVersion: boolean): boolean {

@@ -42,7 +42,7 @@ const scripted = (onList, body) => async () => {
   const sink = {
     cursor: () => s.cursor,
     needsList: () => false,
-    isUnhurried: () => false,
+    gatherMs: () => 0,
     get: ({ name }) => s.store.get(name),
     async replace(scan) {
       const store = new Map();

@@ -35,8 +35,8 @@ export interface Sink<T> {
   cursor(): string;
   /** Whether only a new list will do. */
   needsList(): boolean;
-  /** Whether the next events may wait a moment. */
-  isUnhurried(): boolean;
+  /** How long the next events may wait, to be handled together. */
+  gatherMs(): number;
   get(at: ObjectName): T | undefined;
   /** Replaces everything with what `scan` delivers. `scan` resolves to the list's version. */
   replace(scan: (receive: (object: T) => void) => Promise<string>): Promise<void>;
@@ -68,7 +68,8 @@ export class ListWatch<T extends KubeObject> {
   #watching?: AbortController;
 
   constructor(
-    private readonly view: IndexedView<T>,
+    /** What is decoded. A change takes effect with the next list. */
+    public view: IndexedView<T>,
     private readonly sink: Sink<T>,
     private readonly context: ListWatchContext,
   ) {
@@ -170,7 +171,7 @@ export class ListWatch<T extends KubeObject> {
       onOpen,
       onTimeout: () => (progress.hasTimedOut = true),
       onUnreadable: this.#applyUnreadable,
-      mayGather: () => this.sink.isUnhurried(),
+      gatherMs: () => this.sink.gatherMs(),
     };
     const error = await watch(this.context.rest, this.view, options, (event) => {
       this.#isConfirmed = true;

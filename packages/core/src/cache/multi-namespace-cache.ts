@@ -1,5 +1,5 @@
 import type { KubeObject, ObjectName } from '../api/model.js';
-import type { Cache, Index, Listener } from './cache.js';
+import type { Cache, Index, Listener, ListenerOptions } from './cache.js';
 import type { ControllerCache } from './controller-cache.js';
 
 /** The caches of one kind in several namespaces, read as one. A watch can cover one namespace or all. */
@@ -40,12 +40,12 @@ export class MultiNamespaceCache<T extends KubeObject> implements Cache<T> {
     return this.#parts.reduce((sum, part) => sum + part.count(index, value), 0);
   }
 
-  onChange(listener: Listener<T>): void {
-    for (const part of this.#parts) part.onChange(listener);
+  onChange(listener: Listener<T>, options?: ListenerOptions): void {
+    for (const part of this.#parts) part.onChange(listener, options);
   }
 
-  follow(listener: Listener<T>): Promise<void> {
-    return this.#inEach((part) => part.follow(listener));
+  follow(listener: Listener<T>, options?: ListenerOptions): Promise<void> {
+    return this.#inEach((part) => part.follow(listener, options));
   }
 
   refresh(): Promise<void> {

@@ -1,11 +1,12 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { Pods } from '../api/built-in.js';
-import { project, union } from '../api/shape.js';
+import { agree, project, union } from '../api/shape.js';
 import { byLabel } from '../controller/indexes.js';
 import { createLogger } from '../telemetry/logger.js';
 import { Metrics } from '../telemetry/metrics.js';
 import { CallbackErrors } from './callback-errors.js';
+import { Difference } from './difference.js';
 import { Projector } from './projector.js';
 
 const PATHS = [
@@ -90,4 +91,24 @@ it('rounds an integer as a projection would have, though the whole object holds 
   const { read } = projectorOf(Pods.shape, Pods.select('spec').shape);
   const { spec } = read({ metadata: {}, spec: { priority: 2n ** 60n } });
   expect(spec).toEqual({ priority: 2 ** 60 });
+});
+
+it('finds a difference just where the versions disagree on what a view selects', () => {
+  fc.assert(
+    fc.property(
+      pods,
+      pods,
+      fc.subarray(PATHS),
+      fc.subarray(['metadata', 'spec', 'status']),
+      (before, other, paths, changed) => {
+        const now = {
+          ...before,
+          ...Object.fromEntries(changed.map((part) => [part, other[part]])),
+        };
+        const { shape } = Pods.select(...paths);
+        expect(new Difference(now, before).touches(shape)).toBe(!agree(shape, now, before));
+      },
+    ),
+    { seed: 1, numRuns: 1000 },
+  );
 });

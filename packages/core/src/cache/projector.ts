@@ -4,11 +4,10 @@ import { covers, EVERYTHING, project, type Shape } from '../api/shape.js';
 import { deepFreeze, forEachContainer, isRecord } from '../api/values.js';
 import type { Index } from './cache.js';
 import type { CallbackErrors } from './callback-errors.js';
+import type { ShapedIndex } from './store.js';
+import { withoutVersion } from './subscribers.js';
 
 const NOWHERE: readonly string[] = [];
-
-/** An index of core's, which cannot throw. Views that have the fields which it `reads` share one copy of it. */
-export type SharedIndex<T> = Index<T> & { readonly reads: Shape };
 
 export interface ProjectorOptions {
   readonly controller: string;
@@ -27,6 +26,9 @@ export class Projector<T extends KubeObject> {
   /** Whoever still holds a copy reads the same one again. The others cost no memory. */
   readonly #copies = new WeakMap<T, WeakRef<T>>();
   readonly #indexes = new WeakMap<Index<T>, Index<T>>();
+  /** The last two copies made. A change has two versions, which each index and listener asks for in turn. */
+  #newer?: { readonly stored: T; readonly copy: T };
+  #older?: { readonly stored: T; readonly copy: T };
 
   constructor(private readonly options: ProjectorOptions) {
     const { held, wanted } = options;
@@ -39,8 +41,19 @@ export class Projector<T extends KubeObject> {
     if (!this.#restrict) return stored;
     let copy = this.#copies.get(stored)?.deref();
     if (copy) return copy;
-    this.#copies.set(stored, new WeakRef((copy = this.#restrict(stored))));
+    this.#copies.set(stored, new WeakRef((copy = this.peek(stored))));
+    return copy;
+  };
+
+  /** Like `read` and far cheaper, for a caller that does not need the same copy again. */
+  readonly peek = (stored: T): T => {
+    if (!this.#restrict) return stored;
+    if (this.#newer?.stored === stored) return this.#newer.copy;
+    if (this.#older?.stored === stored) return this.#older.copy;
+    const copy = this.#restrict(stored);
     if (this.options.freeze) deepFreeze(copy);
+    this.#older = this.#newer;
+    this.#newer = { stored, copy };
     return copy;
   };
 
@@ -48,19 +61,20 @@ export class Projector<T extends KubeObject> {
   index(index: Index<T>): Index<T> {
     let known = this.#indexes.get(index);
     if (!known) {
-      const { reads } = index as Partial<SharedIndex<T>>;
+      const { reads } = index as Partial<ShapedIndex<T>>;
+      // Only core's say what they read. They cannot throw, and views that have those fields share them.
       known = reads && covers(this.options.wanted, reads) ? index : this.#guarded(index);
       this.#indexes.set(index, known);
     }
     return known;
   }
 
-  #guarded(index: Index<T>): Index<T> {
-    const { controller, errors } = this.options;
+  #guarded(index: Index<T>): ShapedIndex<T> {
+    const { controller, errors, wanted } = this.options;
     const callback = { controller, kind: 'index' } as const;
-    return (stored) => {
+    const guarded: Index<T> = (stored) => {
       try {
-        const values = index(this.#restrict?.(stored) ?? stored);
+        const values = index(this.peek(stored));
         if (!isList(values)) throw new TypeError('an index must return a list of strings');
         errors.passed(callback, stored);
         return values;
@@ -69,6 +83,7 @@ export class Projector<T extends KubeObject> {
         return NOWHERE;
       }
     };
+    return Object.assign(guarded, { reads: withoutVersion(wanted) });
   }
 }
 

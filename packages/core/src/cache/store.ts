@@ -1,6 +1,11 @@
 import type { KubeObject, ObjectName } from '../api/model.js';
+import type { Shape } from '../api/shape.js';
 import { forEachSliced } from '../time/time-slice.js';
 import type { Index, Lookup } from './cache.js';
+import { Difference } from './difference.js';
+
+/** An index that depends on nothing but what it `reads`, so that other changes need not be filed. */
+export type ShapedIndex<T> = Index<T> & { readonly reads: Shape };
 
 /** Indexes point here, so that a new version of an object need not be filed again. */
 interface Slot<T> {
@@ -53,8 +58,8 @@ export class Store<T extends KubeObject> implements Lookup<T> {
       for (const slot of names.values()) yield slot.object;
   }
 
-  /** @param refile False if nothing that an index could read has changed. */
-  set(object: T, refile = true): void {
+  /** @param change How it differs from the stored version, if known, or false if in nothing that an index reads. */
+  set(object: T, change: Difference | boolean = true): void {
     const { namespace = '', name } = object.metadata;
     let names = this.#namespaces.get(namespace);
     if (!names) this.#namespaces.set(namespace, (names = new Map<string, Slot<T>>()));
@@ -64,8 +69,10 @@ export class Store<T extends KubeObject> implements Lookup<T> {
       names.set(name, slot);
       this.#size++;
     }
-    if (refile || !known) {
+    if (change || !known) {
       for (const [index, buckets] of this.#indexes) {
+        const { reads } = index as Partial<ShapedIndex<T>>;
+        if (known && reads && change instanceof Difference && !change.touches(reads)) continue;
         move(buckets, slot, known ? index(known.object) : [], index(object));
       }
     }

@@ -1,8 +1,9 @@
 import type { KubeObject } from '../api/model.js';
-import { agree, type Shape } from '../api/shape.js';
+import type { Shape } from '../api/shape.js';
 import { onAbort } from '../time/signals.js';
 import { forEachSliced } from '../time/time-slice.js';
 import type { Listener } from './cache.js';
+import { Difference } from './difference.js';
 
 interface Subscriber<T> {
   readonly shape: Shape;
@@ -20,6 +21,11 @@ export class Subscribers<T extends KubeObject> {
 
   get isEmpty(): boolean {
     return this.#all.length === 0;
+  }
+
+  /** Whether some listener has yet to hear of an object that was there before it. */
+  get areAnnouncing(): boolean {
+    return this.#all.some(({ unannounced }) => unannounced.size > 0);
   }
 
   /** Adds a listener, which must not throw, until `signal` aborts. Resolves when it has heard of everything in `present`. */
@@ -43,27 +49,28 @@ export class Subscribers<T extends KubeObject> {
     });
   }
 
-  /**
-   * Tells those who are subscribers now; later ones find the change in the store. `isNews` is false when
-   * only the version has changed.
-   */
-  notifier(): (current: T | undefined, previous: T | undefined, isNews?: boolean) => void {
+  /** Tells those who are subscribers now; later ones find the change in the store. */
+  notifier(): (current?: T, previous?: T, difference?: Difference) => void {
     const subscribers = this.#all;
-    return (current, previous, isNews = true) => {
-      for (const subscriber of subscribers) {
-        if (isNews || subscriber.unannounced.size > 0) this.#notify(subscriber, current, previous);
-      }
+    return (
+      current,
+      previous,
+      difference = current && previous && new Difference(current, previous),
+    ) => {
+      for (const subscriber of subscribers) this.#notify(subscriber, current, previous, difference);
     };
   }
 
-  #notify(subscriber: Subscriber<T>, current: T | undefined, stored: T | undefined): void {
-    const previous = stored && subscriber.unannounced.delete(stored) ? undefined : stored;
+  #notify(subscriber: Subscriber<T>, current?: T, stored?: T, difference?: Difference): void {
+    const { unannounced } = subscriber;
+    const isUnannounced = stored && unannounced.size > 0 && unannounced.delete(stored);
+    const previous = isUnannounced ? undefined : stored;
     if (!current || !previous) {
       if (current ?? previous) this.#call(subscriber, current, previous);
     } else if (current.metadata.uid !== previous.metadata.uid) {
       this.#call(subscriber, undefined, previous);
       this.#call(subscriber, current, undefined);
-    } else if (!agree(subscriber.shape, current, previous)) {
+    } else if (difference?.touches(subscriber.shape)) {
       this.#call(subscriber, current, previous);
     }
   }

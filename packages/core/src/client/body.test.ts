@@ -14,8 +14,8 @@ async function gathering() {
   const body = new Readable({ read() {} });
   const received = [];
   const receive = ({ object }) => received.push(object);
-  const mayGather = () => !received.includes(1000);
-  const ended = streamBody(body, jsonCodec(false).watch(), receive, mayGather);
+  const gatherMs = () => (received.includes(1000) ? 0 : 50);
+  const ended = streamBody(body, jsonCodec(false).watch(), receive, gatherMs);
   const send = async (...texts) => {
     for (const text of texts) body.push(text);
     await setImmediate();

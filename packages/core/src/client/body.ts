@@ -5,7 +5,6 @@ import { TimeSlice } from '../time/time-slice.js';
 import type { Body } from '../transport/connection.js';
 import { NetworkError } from '../transport/errors.js';
 
-const GATHER_MS = 50;
 const MOST_CHUNKS_GATHERED = 64;
 
 function cutShort(cause: unknown): NetworkError {
@@ -38,13 +37,13 @@ export function readBody(body: Body): Promise<Buffer> {
 /**
  * Hands over each value of a list or watch as it arrives, letting the event loop turn. A busy watch
  * has a chunk for each event, so no promise is made for one.
- * @param mayGather Asked after values are handed over. If so, the next wait to be decoded together.
+ * @param gatherMs Asked after values are handed over. The next wait so long, to be decoded together.
  */
 export function streamBody<Item, End>(
   body: Body,
   decoder: StreamDecoder<Item, End>,
   receive: (item: Item) => void,
-  mayGather?: () => boolean,
+  gatherMs?: () => number,
 ): Promise<End> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
@@ -82,7 +81,10 @@ export function streamBody<Item, End>(
       items = undefined;
       if (ending) ending();
       else if (body.isPaused()) body.resume();
-      else if (hasReceived && mayGather?.()) gathering = setTimeout(decode, GATHER_MS);
+      else if (hasReceived) gather(gatherMs?.() ?? 0);
+    };
+    const gather = (forMs: number): void => {
+      if (forMs > 0) gathering = setTimeout(decode, forMs);
     };
     // What has arrived whole is handed over first, however the body ends.
     const end = (finish: () => void): void => {

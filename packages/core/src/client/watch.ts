@@ -31,8 +31,8 @@ export interface WatchOptions {
   readonly onUnreadable?: (object: UnreadableObject, isDeleted: boolean) => void;
   /** @internal Called when the server ends the watch at the time that we asked it to. */
   readonly onTimeout?: () => void;
-  /** @internal Whether the next events may wait a moment, to be decoded together. */
-  readonly mayGather?: () => boolean;
+  /** @internal How long the next events may wait, to be decoded together. */
+  readonly gatherMs?: () => number;
 }
 
 /** One watch request. It resolves when the server ends it, and rejects on anything it cannot read. */
@@ -42,7 +42,7 @@ export function watch<T extends KubeObject>(
   options: WatchOptions,
   receive: (event: WatchEvent<T>) => void,
 ): Promise<void> {
-  const { resourceVersion, namespace, labelSelector, fieldSelector, signal, onOpen, mayGather } =
+  const { resourceVersion, namespace, labelSelector, fieldSelector, signal, onOpen, gatherMs } =
     options;
   const lengthMs = jittered(rest.transport.multiplexed ? WATCH_MS : UNPINGED_WATCH_MS);
   const timeoutSeconds = Math.round(lengthMs / 1000);
@@ -72,7 +72,7 @@ export function watch<T extends KubeObject>(
       else if (options.onUnreadable) options.onUnreadable(read, event.type === 'DELETED');
       else throw read;
     };
-    await streamBody(body, codec.watch(), handOver, mayGather);
+    await streamBody(body, codec.watch(), handOver, gatherMs);
     if (performance.now() >= endsAt) options.onTimeout?.();
   });
 }

@@ -3,6 +3,7 @@ import type { KubeObject, ObjectName } from '../api/model.js';
 import type { View } from '../api/resource.js';
 import type { Cache, IndexedView } from '../cache/cache.js';
 import { ControllerCache } from '../cache/controller-cache.js';
+import type { DeferredFields } from '../cache/deferred-fields.js';
 import type { Informer } from '../cache/informer.js';
 import type { Informers } from '../cache/informers.js';
 import { MultiNamespaceCache } from '../cache/multi-namespace-cache.js';
@@ -66,6 +67,7 @@ export class ControllerRun {
   /** The informers of its declared watches, until they have synced. It goes on without one that it opens itself. */
   #awaited: readonly Informer[] = [];
   #started = false;
+  #isWorking = false;
 
   constructor(
     readonly controller: Controller,
@@ -121,10 +123,19 @@ export class ControllerRun {
     this.#awaited = [...this.#informers].map(({ informer }) => informer);
     await abortable(Promise.all(caches.map(([, cache]) => cache.synced)), signal);
     this.#awaited = [];
+    const deferred = this.shared.informers.deferredFor(this.controller.name);
+    const stored = (fields: DeferredFields[]): Promise<unknown> =>
+      abortable(Promise.all(fields.map((one) => one.stored)), signal);
+    await stored(deferred.filter(({ isNeeded }) => isNeeded));
     await this.controller.start(this.#term(Object.fromEntries(caches)));
     await Promise.all(this.#attaching);
     this.#started = true;
-    for (const { workers } of this.#reconcilers) workers.start();
+    const work = (): void => {
+      this.#isWorking = true;
+      for (const { workers } of this.#reconcilers) workers.start();
+    };
+    if (deferred.length === 0) work();
+    else stored(deferred).then(work, () => undefined);
   }
 
   /** After the term's signal: resolves when no write is in flight. */
@@ -190,7 +201,7 @@ export class ControllerRun {
         const reconciler = new Reconciler({ ...spec, workers }, this.#context);
         this.#reconcilers.push(reconciler);
         for (const { attach } of spec.triggers ?? []) this.#attaching.push(attach(reconciler));
-        if (this.#started) reconciler.workers.start();
+        if (this.#isWorking) reconciler.workers.start();
         return reconciler;
       },
       watch: (view, until) => this.#watch(view, until),
@@ -223,13 +234,9 @@ export class ControllerRun {
       // At the end of the term it stays, for the writes that are still in flight.
       if (!this.shared.signal.aborted) this.#informers.delete(use);
     });
-    return new ControllerCache(
-      controller,
-      informer,
-      view,
-      life.signal,
-      this.shared.prove(use.informer),
-    );
+    const proven = this.shared.prove(use.informer);
+    const complete = view.neededOnlyWith ? proven : informer.widen(view.shape).then(() => proven);
+    return new ControllerCache(controller, informer, view, life.signal, complete);
   }
 
   #informersFor({ id }: View, at: ObjectName): Informer[] {

@@ -1,6 +1,12 @@
 import { keyOf, parseKey } from '../api/keys.js';
 import type { KubeObject } from '../api/model.js';
-import { indexed, type Cache, type IndexedView, type Lookup } from '../cache/cache.js';
+import {
+  indexed,
+  type Cache,
+  type IndexedView,
+  type Listener,
+  type Lookup,
+} from '../cache/cache.js';
 import { defineCustomController, type Controller, type ControllerIdentity } from './controller.js';
 import type { Options, ValuesOf } from './options.js';
 import { allow } from './permissions.js';
@@ -193,7 +199,7 @@ async function start(spec: AnySpec, term: AnyTerm): Promise<void> {
   const state = await spec.setup?.(term, queue);
   for (const [, poller] of pollers) void poller.run(term, primary, queue);
 
-  primary.onChange((current, previous) => {
+  const noteGone: Listener<KubeObject> = (current, previous) => {
     if (current || !previous) return;
     memories.delete(previous.metadata.uid);
     if (!onGone) return;
@@ -202,7 +208,8 @@ async function start(spec: AnySpec, term: AnyTerm): Promise<void> {
     objects.push(previous);
     gone.set(key, objects);
     queue.add(key);
-  });
+  };
+  if (spec.memory ?? onGone) primary.onChange(noteGone);
   await Promise.all(triggersOf(spec, term, state).map(({ attach }) => attach(queue)));
 }
 

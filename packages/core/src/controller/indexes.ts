@@ -3,14 +3,14 @@ import { controllerOf } from '../api/owners.js';
 import { matchesSelector, type Labels } from '../api/selector.js';
 import { shapeOf } from '../api/shape.js';
 import type { Index, Lookup } from '../cache/cache.js';
-import type { SharedIndex } from '../cache/projector.js';
+import type { ShapedIndex } from '../cache/store.js';
 
 const NOWHERE: readonly string[] = [];
 
 /** A selector is filed under this many of its pairs, and the rest are checked on what that finds. */
 const MOST_PAIRS_FILED = 8;
 
-function shared<T>(paths: string[], index: Index<T>): SharedIndex<T> {
+function shared<T>(paths: string[], index: Index<T>): ShapedIndex<T> {
   return Object.assign(index, { reads: shapeOf(paths) });
 }
 
@@ -45,8 +45,9 @@ export const byLabelAnywhere: Index<Labelled> = shared(['metadata.labels'], ({ m
   ...pairsOf(metadata.labels),
 ]);
 
-export const orphansByLabel: Index<Labelled> = shared(['metadata.labels'], (object) =>
-  controllerOf(object) ? NOWHERE : byLabel(object),
+export const orphansByLabel: Index<Labelled> = shared(
+  ['metadata.labels', 'metadata.ownerReferences'],
+  (object) => (controllerOf(object) ? NOWHERE : byLabel(object)),
 );
 
 /** The objects in a namespace that have all of `labels`, at the cost of the rarest one. */

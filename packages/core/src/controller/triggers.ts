@@ -50,8 +50,8 @@ export function on<T extends KubeObject>(
         if (isDue) visitBoth(wake, current, previous);
       }
     };
-    if (atStart) await cache.follow(listener);
-    else cache.onChange(listener);
+    if (atStart) await cache.follow(listener, { keepsNothing: true });
+    else cache.onChange(listener, { keepsNothing: true });
     isStarting = false;
   }
   return { attach };

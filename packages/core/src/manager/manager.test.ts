@@ -5,7 +5,10 @@ import {
   ConfigError,
   ConfigMaps,
   defineCustomController,
+  defineController,
   Leases,
+  narrowed,
+  neededOnlyWith,
   Secrets,
   ServiceAccounts,
 } from '../index.js';
@@ -267,6 +270,69 @@ describe('an apiserver', () => {
       await wanting(s.client, s.namespace, 3);
       await has(s, 3);
       await consistently(async () => (await secretsIn(s.client, s.namespace)).length === 3);
+    }),
+  );
+});
+
+describe('fields that are needed only with another kind', () => {
+  const LIST = { verb: 'list', resource: 'configmaps' };
+
+  async function prepare({ client, namespace }) {
+    const at = { namespace, name: 'settings' };
+    await client.create(ConfigMaps, { metadata: at, data: { colour: 'red' } });
+    const here = (view) => narrowed(view, { namespace });
+    const seen = { colours: [], peek: undefined };
+    const other = defineCustomController({
+      name: 'other',
+      watches: { maps: here(ConfigMaps.select('immutable')) },
+      start: () => undefined,
+    });
+    const reader = defineController({
+      name: 'reader',
+      for: here(Secrets.select()),
+      watches: { maps: neededOnlyWith(here(ConfigMaps.select('data')), Secrets) },
+      setup({ caches }) {
+        seen.peek = () => caches.maps.get(at);
+      },
+      reconcile(_secret, { caches }) {
+        seen.colours.push(caches.maps.get(at).data?.colour);
+      },
+    });
+    const addSecret = () => client.create(Secrets, { metadata: at });
+    return { controllers: [other, reader], seen, addSecret };
+  }
+
+  it.concurrent(
+    'are left out until its first object, which is not reconciled without them',
+    scene(async (s) => {
+      const { controllers, seen, addSecret } = await prepare(s);
+      await s.run(controllers);
+      expect(seen.peek()).toEqual({ metadata: expect.objectContaining({ name: 'settings' }) });
+
+      const release = s.proxy.inject(LIST, { type: 'hold' });
+      await addSecret();
+      await eventually(() => s.proxy.matching(LIST).some(({ open }) => open));
+      await consistently(() => seen.colours.length === 0, { forMs: 300 });
+      release();
+      await eventually(() => expect(seen.colours).toEqual(['red']));
+    }),
+  );
+
+  it.concurrent(
+    'are loaded by a standby too, before it takes over',
+    scene(async (s) => {
+      const { controllers, seen, addSecret } = await prepare(s);
+      const leader = await s.run(controllers, election(s.namespace, 'first'));
+      const proxy = await s.newProxy();
+      const options = { ...election(s.namespace, 'second'), kubeconfig: proxy.kubeconfig };
+      const { manager } = s.launch(controllers, options);
+      await eventually(() => manager.status().isWarm);
+      expect(proxy.matching(LIST)).toHaveLength(1);
+
+      await addSecret();
+      await eventually(() => proxy.matching(LIST).length === 2 && seen.colours.length === 1);
+      await leader.stop();
+      await eventually(() => expect(seen.colours).toEqual(['red', 'red']));
     }),
   );
 });

@@ -20,7 +20,6 @@ import {
   type Term,
 } from '@kcm/core';
 import {
-  canBeEndpoint,
   PodViews,
   REPAIR_DELAY_MS,
   selectorOf,
@@ -30,6 +29,7 @@ import {
 } from '@kcm/service-endpoints';
 import { CAPACITY, countOf } from './capacity.js';
 import { endpointsFor, isManaged, OVER_CAPACITY } from './endpoints.js';
+import { wakeOnPods } from './triggers.js';
 
 const watches = {
   services: indexed(ServiceViews, selectors.index),
@@ -65,20 +65,14 @@ export const endpointsController = defineCustomController({
     allow(subresource(Endpoints, 'restricted'), 'create'),
   ],
   start(term) {
-    const { services, pods, endpoints } = term.caches;
+    const { services, endpoints } = term.caches;
     const { workers, batchPeriodMs } = term.options;
-    term.queue({
+    const queue = term.queue({
       name: 'endpoint',
       for: Services,
       workers,
       triggers: [
         on(services),
-        on(pods, {
-          when: (...versions) => versions.some((pod) => pod && canBeEndpoint(pod)),
-          keys: (pod) => selectors.selecting(services, pod).map(({ metadata }) => keyOf(metadata)),
-          debounceMs: batchPeriodMs,
-          atStart: false,
-        }),
         on(endpoints, {
           when: (...versions) => versions.some((one) => one && isManaged(one)),
           debounceMs: Math.max(REPAIR_DELAY_MS, batchPeriodMs),
@@ -93,6 +87,9 @@ export const endpointsController = defineCustomController({
           pass.explain('It selects no pods, so its Endpoints are left as they are.');
         else if (stored && isManaged(stored)) await removeLeftover(stored, pass);
       },
+    });
+    wakeOnPods(term.caches, term.clock, (key, holdMs) => {
+      queue.addAfter(key, Math.max(holdMs, batchPeriodMs));
     });
   },
 });

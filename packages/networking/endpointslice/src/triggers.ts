@@ -10,13 +10,13 @@ import {
   type Queue,
 } from '@kcm/core';
 import {
+  Bursts,
   canBeEndpoint,
   REPAIR_DELAY_MS,
   selectors,
   type PodView,
   type ServiceView,
 } from '@kcm/service-endpoints';
-import { Bursts } from './bursts.js';
 import { giveSameEndpoint, zoneOf } from './endpoints.js';
 import { isAuto } from './hints.js';
 import type { SliceWriter } from './slice-writer.js';
@@ -40,25 +40,28 @@ export interface TriggerContext {
 export function wakeOnPods(context: TriggerContext, triggerTimes: TriggerTimes): void {
   const { pods, queue, clock, batchPeriodMs } = context;
   const bursts = new Bursts();
-  pods.onChange((...versions) => {
-    const [current, previous] = versions.map((pod) =>
-      pod && canBeEndpoint(pod) ? pod : undefined,
-    );
-    const both = current && previous;
-    const isSameEndpoint = both && giveSameEndpoint(current, previous);
-    const hasSameLabels = both && deepEqual(current.metadata.labels, previous.metadata.labels);
-    if (isSameEndpoint && hasSameLabels) return;
-    const now = servicesOf(context, current);
-    const before = hasSameLabels ? now : servicesOf(context, previous);
-    for (const service of new Set([...now, ...before])) {
-      const [isIn, wasIn] = [now.has(service), before.has(service)];
-      if (isIn && wasIn && isSameEndpoint) continue;
-      const change = { after: isIn ? current : undefined, before: wasIn ? previous : undefined };
-      if (change.after) triggerTimes.notePod(service, change.after, change.before);
-      const holdMs = bursts.holdMs(service, change, clock.monotonic());
-      queue.addAfter(keyOf(service.metadata), Math.max(holdMs, batchPeriodMs));
-    }
-  });
+  pods.onChange(
+    (...versions) => {
+      const [current, previous] = versions.map((pod) =>
+        pod && canBeEndpoint(pod) ? pod : undefined,
+      );
+      const both = current && previous;
+      const isSameEndpoint = both && giveSameEndpoint(current, previous);
+      const hasSameLabels = both && deepEqual(current.metadata.labels, previous.metadata.labels);
+      if (isSameEndpoint && hasSameLabels) return;
+      const now = servicesOf(context, current);
+      const before = hasSameLabels ? now : servicesOf(context, previous);
+      for (const service of new Set([...now, ...before])) {
+        const [isIn, wasIn] = [now.has(service), before.has(service)];
+        if (isIn && wasIn && isSameEndpoint) continue;
+        const change = { after: isIn ? current : undefined, before: wasIn ? previous : undefined };
+        if (change.after) triggerTimes.notePod(service, change.after, change.before);
+        const holdMs = bursts.holdMs(service, change, clock.monotonic());
+        queue.addAfter(keyOf(service.metadata), Math.max(holdMs, batchPeriodMs));
+      }
+    },
+    { keepsNothing: true },
+  );
 }
 
 /** Wakes the Services with pods on a node that came, went or changed zone. */

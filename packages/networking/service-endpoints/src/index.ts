@@ -9,3 +9,4 @@ export {
 export { NO_PORTS, portResolver, portSetOf, type Port, type PortSet } from './ports.js';
 export { canBeEndpoint, hasSelector, hostnameIn, selectorOf, selectors } from './selection.js';
 export { PodViews, ServiceViews, type PodView, type ServiceView } from './views.js';
+export { Bursts } from './bursts.js';

@@ -23,7 +23,7 @@ export const NO_PORTS = portSetOf([]);
 export function portResolver(service: ServiceView): (pod: PodView) => PortSet {
   const servicePorts = service.spec?.ports ?? [];
   const known = new Map<string, PortSet>();
-  return (pod) => {
+  const resolve = (pod: PodView): PortSet => {
     let named: Map<string, number> | undefined;
     const numbers = servicePorts.map(({ port, targetPort = port, protocol = '' }) =>
       typeof targetPort === 'string'
@@ -40,6 +40,16 @@ export function portResolver(service: ServiceView): (pod: PodView) => PortSet {
       );
     known.set(signature, set);
     return set;
+  };
+  // The cache gives pods of one template the same lists of containers.
+  let last: { spec: PodView['spec']; set: PortSet } | undefined;
+  return (pod) => {
+    const { spec } = pod;
+    const isSibling =
+      spec?.containers === last?.spec?.containers &&
+      spec?.initContainers === last?.spec?.initContainers;
+    if (!last || !isSibling) last = { spec, set: resolve(pod) };
+    return last.set;
   };
 }
 

@@ -26,10 +26,13 @@ export const taintEvictionController = defineCustomController({
     const track = (pod: ToleratingPod): void => {
       if (evictor.track(pod)) queue.add(keyOf(pod.metadata));
     };
-    pods.onChange((pod, previous) => {
-      if (pod) track(pod);
-      else if (previous) evictor.forget(previous);
-    });
+    pods.onChange(
+      (pod, previous) => {
+        if (pod) track(pod);
+        else if (previous) evictor.forget(previous);
+      },
+      { keepsNothing: true },
+    );
     await nodes.follow((node, previous) => {
       const tainted = [node, previous].find((one) => noExecuteTaints(one).length > 0);
       if (tainted) pods.by(byNode, tainted.metadata.name).forEach(track);

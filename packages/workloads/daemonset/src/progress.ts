@@ -59,18 +59,21 @@ export function followChanges(caches: Context['caches'], queue: Queue): Map<stri
         wake(set, ({ changedNodes }) => changedNodes.add(name));
     }
   });
-  caches.pods.onChange((...versions) => {
-    for (const pod of versions) {
-      if (!pod) continue;
-      const sets = controllerOf(pod)
-        ? [controllerIn(caches.primary, pod)]
-        : pods.parentsOf(pod, caches.primary, DaemonSets).map((at) => caches.primary.get(at));
-      for (const set of sets)
-        if (set)
-          wake(set, (progress) => {
-            progress.notePod(set, pod);
-          });
-    }
-  });
+  caches.pods.onChange(
+    (...versions) => {
+      for (const pod of versions) {
+        if (!pod) continue;
+        const sets = controllerOf(pod)
+          ? [controllerIn(caches.primary, pod)]
+          : pods.parentsOf(pod, caches.primary, DaemonSets).map((at) => caches.primary.get(at));
+        for (const set of sets)
+          if (set)
+            wake(set, (progress) => {
+              progress.notePod(set, pod);
+            });
+      }
+    },
+    { keepsNothing: true },
+  );
   return all;
 }

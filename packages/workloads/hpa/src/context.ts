@@ -3,6 +3,7 @@ import {
   conditionOf,
   HorizontalPodAutoscalers,
   indexed,
+  neededOnlyWith,
   ReplicaSets,
   type HorizontalPodAutoscaler,
   type Index,
@@ -23,7 +24,7 @@ export const overlapping: Index<HorizontalPodAutoscaler> = (autoscaler) =>
 
 export const Autoscalers = indexed(HorizontalPodAutoscalers, overlapping);
 export const watches = {
-  pods: indexed(ScaledPods, byLabel),
+  pods: neededOnlyWith(indexed(ScaledPods, byLabel), HorizontalPodAutoscalers),
   replicaSets: ReplicaSets.select(),
 };
 

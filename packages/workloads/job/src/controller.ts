@@ -27,10 +27,13 @@ export const jobController = defineController({
     const metrics = new JobMetrics(registry);
     const relabelled = new RelabelledPods(caches.primary, caches.pods);
     queue(abandonedPodsQueue(caches, values));
-    await caches.pods.follow((pod, previous) => {
-      metrics.podChanged(pod, previous);
-      relabelled.observe(pod, previous);
-    });
+    await caches.pods.follow(
+      (pod, previous) => {
+        metrics.podChanged(pod, previous);
+        relabelled.observe(pod, previous);
+      },
+      { keepsNothing: true },
+    );
     await caches.primary.follow((job, previous) => {
       const manager = job && !previous && externalManagerOf(job, values);
       if (manager) metrics.leftTo(manager);

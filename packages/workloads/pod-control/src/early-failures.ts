@@ -110,10 +110,13 @@ export function followEarlyFailures(
   clock: Clock,
 ): EarlyFailures {
   const failures = new EarlyFailures();
-  pods.onChange((pod, previous) => {
-    if (pod && controllerIn(owners, pod)) failures.observe(pod, previous, clock.now());
-    else if (previous) failures.forget(previous.metadata.uid);
-  });
+  pods.onChange(
+    (pod, previous) => {
+      if (pod && controllerIn(owners, pod)) failures.observe(pod, previous, clock.now());
+      else if (previous) failures.forget(previous.metadata.uid);
+    },
+    { keepsNothing: true },
+  );
   owners.onChange((current, previous) => {
     if (previous && !current) failures.forget(previous.metadata.uid);
   });

@@ -1,5 +1,5 @@
 import { isReady, isTerminating } from '@kcm/core';
-import type { PodView, ServiceView } from '@kcm/service-endpoints';
+import type { PodView, ServiceView } from './views.js';
 
 /** kube-proxy applies changes no more often than this by default. */
 const MERGE_MS = 1000;
