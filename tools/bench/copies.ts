@@ -9,8 +9,13 @@ const NODE_STRIDE = 20;
 /**
  * Turns bytes about the original application into the same about another. Everything is replaced
  * by text of the same length, so this works on protobuf as on JSON.
+ * @param fixed Replacements of plain words, which come before the usual ones.
  */
-export function copier(app: number, namespace: string): (original: Buffer) => Buffer {
+export function copier(
+  app: number,
+  namespace: string,
+  fixed: ReadonlyMap<string, string> = new Map(),
+): (original: Buffer) => Buffer {
   const replacements = new Map([
     [ORIGINAL.name, appName(app)],
     [ORIGINAL.namespace, namespace],
@@ -18,12 +23,15 @@ export function copier(app: number, namespace: string): (original: Buffer) => Bu
     ['10.128.0.', `10.${100 + (Math.floor(app / 10) % 150)}.${app % 10}.`],
   ]);
   const replace = (found: string, node: string | undefined): string => {
+    const given = fixed.get(found);
+    if (given) return given;
     if (node) return nodeName(Number(node) - 100 + app * NODE_STRIDE);
     const replacement = replacements.get(found) ?? uidFrom(`${app} ${found}`);
     replacements.set(found, replacement);
     return replacement;
   };
-  return (original) => Buffer.from(original.toString('latin1').replace(VARYING, replace), 'latin1');
+  const varying = new RegExp([...fixed.keys(), VARYING.source].join('|'), 'g');
+  return (original) => Buffer.from(original.toString('latin1').replace(varying, replace), 'latin1');
 }
 
 function uidFrom(seed: string): string {

@@ -14,8 +14,9 @@ import {
 } from './cluster-suites.js';
 import { IMPLEMENTATIONS } from './contender.js';
 import { autoscalers, dependents, volumes } from './controller-suites.js';
+import { floor } from './floor.js';
 import { heartbeats } from './heartbeats.js';
-import { replay } from './replay.js';
+import { replay } from './replay/suite.js';
 import { Results } from './results.js';
 import type { Run } from './suite.js';
 import { daemonSet, job, limits } from './workload-suites.js';
@@ -37,6 +38,7 @@ const SUITES = new Map(
     binding,
     autoscalers,
     heartbeats,
+    floor,
     replay,
   }),
 );

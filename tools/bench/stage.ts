@@ -6,6 +6,7 @@ import {
   Namespaces,
   Pods,
   ReplicaSets,
+  ServiceAccounts,
   Services,
   type ConnectedClient,
   type KubeObject,
@@ -120,7 +121,7 @@ export class Stage {
     implementation: Implementation,
     flags: readonly string[] = UNLIMITED,
   ): Promise<Contender> {
-    await this.#freeLease();
+    await this.freeLease();
     const { made } = await this.askForPod();
     const contender = await this.launch(implementation, flags);
     await made;
@@ -187,8 +188,17 @@ export class Stage {
       );
   }
 
+  /** A token with every right, for a client that is not core's. */
+  async adminToken(): Promise<string> {
+    const { client, cluster } = this;
+    await client.create(ServiceAccounts, { metadata: { namespace: 'default', name: 'bench' } });
+    const binding = ['bench', '--clusterrole=cluster-admin', '--serviceaccount=default:bench'];
+    await cluster.kubectl('create', 'clusterrolebinding', ...binding);
+    return (await cluster.kubectl('create', 'token', 'bench')).trim();
+  }
+
   /** Go leaves its Lease to expire, and its successor would wait for that. */
-  async #freeLease(): Promise<void> {
+  async freeLease(): Promise<void> {
     await this.client.delete(Leases, { namespace: 'kube-system', name: 'kube-controller-manager' });
   }
 
@@ -229,7 +239,7 @@ export class Stage {
     });
     await go.quiet();
     await go.stop();
-    await this.#freeLease();
+    await this.freeLease();
     const prefixes = [
       ...STORED.map((kind) => `${kind}/${ORIGINAL.namespace}/`),
       `ipaddresses/${ORIGINAL.clusterIP}`,

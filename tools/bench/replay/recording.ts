@@ -1,5 +1,5 @@
 import { BinaryReader, BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
-import { copier } from './copies.js';
+import type { Copy } from './original.js';
 
 export const PROTOBUF = 'application/vnd.kubernetes.protobuf';
 const MAGIC = Buffer.from('k8s\0');
@@ -27,7 +27,7 @@ function enveloped(kind: string, ...content: Uint8Array[]): Buffer {
   return Buffer.concat([MAGIC, field(1, field(1, 'v1'), field(2, kind)), field(2, ...content)]);
 }
 
-/** One kind's objects of the original application, as the apiserver listed them, to be served for any number of copies. */
+/** One kind's objects of the original node, as the apiserver listed them, to be served for any number of copies. */
 export class Recording {
   readonly #items: Buffer[];
 
@@ -35,6 +35,7 @@ export class Recording {
     readonly contentType: string,
     list: Buffer,
     private readonly resourceVersion: string,
+    private readonly copy: Copy,
   ) {
     this.#items = this.#isProtobuf
       ? fields(list.subarray(MAGIC.length), 2).flatMap((content) => fields(content, 2))
@@ -47,15 +48,15 @@ export class Recording {
     return this.contentType.startsWith(PROTOBUF);
   }
 
-  /** A page of about `limit` items. The continue token is the number of the next application. */
-  page(from: number, apps: number, limit: number): Buffer {
-    const to = Math.min(apps, from + Math.ceil(limit / this.#items.length));
+  /** A page of about `limit` items. The continue token is the number of the next node. */
+  page(from: number, nodes: number, limit: number): Buffer {
+    const to = Math.min(nodes, from + Math.ceil(limit / this.#items.length));
     const items = Array.from({ length: to - from }, (_, i) => this.#copies(from + i)).flat();
-    const next = to < apps ? String(to) : '';
+    const next = to < nodes ? String(to) : '';
     const { resourceVersion } = this;
     if (this.#isProtobuf) {
       return enveloped(
-        'PodList',
+        'List',
         field(1, field(2, resourceVersion), field(3, next)),
         ...items.map((item) => field(2, item)),
       );
@@ -65,9 +66,9 @@ export class Recording {
     );
   }
 
-  /** Watch frames that say that each pod of an application has changed. */
-  modifications(app: number): Buffer {
-    const frames = this.#copies(app).flatMap((item) => {
+  /** Watch frames that say that each pod of a node has changed. */
+  modifications(node: number): Buffer {
+    const frames = this.#copies(node).flatMap((item) => {
       const event = Buffer.concat([
         field(1, 'MODIFIED'),
         field(2, field(1, enveloped('Pod', item))),
@@ -79,7 +80,7 @@ export class Recording {
     return Buffer.concat(frames);
   }
 
-  #copies(app: number): Buffer[] {
-    return this.#items.map(copier(app, `team-${String(app % 500).padStart(3, '0')}`));
+  #copies(node: number): Buffer[] {
+    return this.#items.map(this.copy(node));
   }
 }

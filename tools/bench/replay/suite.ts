@@ -1,23 +1,33 @@
 import { eventually } from '@kcm/envtest';
-import { secondsFor } from './results.js';
-import { PATIENCE, Stage } from './stage.js';
-import { counted, type Suite } from './suite.js';
-import { adminToken, ReplayServer } from './replay-server.js';
+import { UNLIMITED } from '../contender.js';
+import { secondsFor } from '../results.js';
+import { PATIENCE, Stage } from '../stage.js';
+import { counted, type Suite } from '../suite.js';
+import { ONE_NODE, PODS_PER_NODE, prepareOriginal } from './original.js';
+import { ReplayServer } from './server.js';
 
 /** Renewals this frequent show a stall of the event loop from outside. */
 const RENEW_EVERY = '--leader-elect-retry-period=100ms';
+/** The server makes no tokens, and every copy of the node has one pod range and one cache lifetime. */
+const REPLAYABLE = [
+  '--use-service-account-credentials=false',
+  '--allocate-node-cidrs=false',
+  '--controllers=-ttl',
+];
 
 /** Ours alone: Go would need several gigabytes, and asks for other encodings. */
 export const replay: Suite = ({ results, signal, sized }) =>
-  Stage.run({}, signal, async (stage) => {
-    const token = await adminToken(stage);
+  Stage.run(ONE_NODE, signal, async (stage) => {
+    const token = await stage.adminToken();
+    const copy = await prepareOriginal(stage);
     for (const pods of [sized(15_000), sized(150_000)]) {
       const report = (name: string, unit: string, value: number): void => {
         results.add({ name: `Replayed, ${counted(pods, 'pods')}: ${name}`, unit }, 'ours', value);
       };
-      const server = new ReplayServer(stage, token, Math.ceil(pods / stage.podsPerApp));
+      const server = new ReplayServer(stage, token, Math.ceil(pods / PODS_PER_NODE), copy);
       const manager = await stage.launch('ours', [
-        '--use-service-account-credentials=false',
+        ...UNLIMITED,
+        ...REPLAYABLE,
         `--kubeconfig=${await server.listen()}`,
         RENEW_EVERY,
       ]);
@@ -38,7 +48,7 @@ export const replay: Suite = ({ results, signal, sized }) =>
       report('peak RSS', 'MiB', manager.peakRssMiB);
       report('longest gap between renewals due every 100 ms', 'ms', server.longestLeaseGapMs);
       await manager.stop();
-      if (server.writes > 0)
-        throw new Error(`the replayed cluster was not settled:\n${manager.log}`);
+      const [write] = server.writes;
+      if (write) throw new Error(`the replayed cluster was not settled: ${write}\n${manager.log}`);
     }
   });
