@@ -12,15 +12,16 @@ const { scene } = useCluster();
 /** Has `admit` hold up the creation of each ConfigMap in the namespace. */
 async function slowWebhook({ cluster, client, namespace }, admit) {
   let isLoaded = false;
-  const server = createServer(cluster.tls, async (request, response) => {
+  const answer = async (request, response) => {
     const review = await json(request);
     isLoaded = true;
-    if (!review.request.dryRun) await admit(response);
+    if (!review.request.dryRun) await admit();
     response.setHeader('content-type', 'application/json');
     response.end(
       JSON.stringify({ ...review, response: { uid: review.request.uid, allowed: true } }),
     );
-  });
+  };
+  const server = createServer(cluster.tls, (request, response) => void answer(request, response));
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
   await cluster.apply(`
     apiVersion: admissionregistration.k8s.io/v1
