@@ -21,9 +21,19 @@ kind: Service
 metadata:
   name: web
 spec:
+  type: LoadBalancer
   selector: { app: web }
   ports:
     - { port: 80, targetPort: 8080 }
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: web
+spec:
+  minAvailable: 2
+  selector:
+    matchLabels: { app: web }
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -46,3 +56,12 @@ spec:
       volumes:
         - name: data
           persistentVolumeClaim: { claimName: data }
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: data
+spec:
+  accessModes: [ReadWriteOnce]
+  resources:
+    requests: { storage: 1Gi }

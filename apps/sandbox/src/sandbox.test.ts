@@ -6,9 +6,10 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from '@jest/globals';
-import { eventually, findBinaries, installProgram } from '@kcm/envtest';
+import { BEHAVIOUR_ANNOTATION, eventually, findBinaries, installProgram } from '@kcm/envtest';
 
 const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
+const CHART = fileURLToPath(new URL('../test-chart', import.meta.url));
 const INSTALL_TIMEOUT_MS = 900_000;
 // With a space and a quote, which the printed commands must survive.
 const home = mkdtempSync(join(tmpdir(), "kcm sandbox's-"));
@@ -55,6 +56,11 @@ async function shell(commands) {
   return (await promisify(execFile)('/bin/sh', ['-ec', script], options)).stdout;
 }
 
+async function helmIn(namespace) {
+  const helm = await installProgram('helm', 'kubernetes-helm=3');
+  return (words) => shell(`HOME="$PWD/helm" '${helm}' -n ${namespace} ${words}`);
+}
+
 beforeAll(async () => {
   mkdirSync(join(home, '.kube'));
   writeFileSync(join(home, '.kube/config'), 'not: [a kubeconfig');
@@ -83,6 +89,42 @@ describe('npm start', () => {
 
   it('prints a rollout that works when pasted', async () => {
     expect(await shell(printedUnder('Roll out a new'))).toMatch(/rolled out.*rolled back/s);
+  });
+
+  it('explains as printed', async () => {
+    expect(await shell(printedUnder('Ask the manager'))).toMatch(
+      /^Deployment default\/web\n {2}deployment-controller decided/,
+    );
+  });
+
+  it("ends a Job's pods, unless their annotation says otherwise", async () => {
+    await shell(
+      `kubectl run doomed --image=x --restart=Never --annotations=${BEHAVIOUR_ANNOTATION}=exitCode=3`,
+    );
+    expect(await shell(printedUnder('Run a Job'))).toContain('condition met');
+    await shell("kubectl wait pod/doomed --for=jsonpath='{.status.phase}'=Failed --timeout=60s");
+    await shell('kubectl delete job/report pod/doomed');
+  });
+
+  it('gives each LoadBalancer Service an address of its own in each family', async () => {
+    const dual = { ipFamilyPolicy: 'RequireDualStack' };
+    await shell(
+      `kubectl expose deployment web --name=dual --port=80 --type=LoadBalancer --overrides='${JSON.stringify({ spec: dual })}'`,
+    );
+    await eventually(async () =>
+      expect(await shell('kubectl get service web dual -o jsonpath={..ingress[*].ip}')).toBe(
+        '192.0.2.1 192.0.2.2 2001:db8::2',
+      ),
+    );
+  });
+
+  it.each([
+    'logs deployment/db',
+    'exec deployment/db -- true',
+    'attach deployment/db',
+    'port-forward deployment/db :80',
+  ])('answers kubectl %s that the node is simulated', async (words) => {
+    expect(await shell(`kubectl ${words} 2>&1 || true`)).toContain('This node is simulated');
   });
 
   it('scales up when the load is turned up as printed', async () => {
@@ -117,7 +159,8 @@ describe('npm start', () => {
     await eventually(async () => expect(await podsOn('node-3')).toBe(''));
   });
 
-  it('runs the stock admission for service accounts and storage', async () => {
+  it('runs the real scheduler, and the stock admission for accounts and storage', async () => {
+    await sandbox.says('Successfully assigned default/web-');
     const volume = await shell('kubectl get pods -l app=web -o jsonpath={..volumes[*].name}');
     expect(volume).toContain('kube-api-access-');
     expect(await shell('kubectl get pvc data -o yaml')).toContain('kubernetes.io/pvc-protection');
@@ -126,8 +169,7 @@ describe('npm start', () => {
   it(
     'lets helm install, upgrade, roll back and uninstall a new chart',
     async () => {
-      const helm = await installProgram('helm', 'kubernetes-helm=3');
-      const run = (words) => shell(`HOME="$PWD/helm" '${helm}' -n charts ${words}`);
+      const run = await helmIn('charts');
       const get = (words) => shell(`kubectl -n charts get ${words}`);
       const state = () =>
         get("deployment shop -o jsonpath='{.status.readyReplicas} {.spec.template..image}'");
@@ -142,6 +184,31 @@ describe('npm start', () => {
       await run('uninstall shop --wait');
       await eventually(async () => expect(await get('all,endpointslices -o name')).toBe(''));
       await shell('kubectl delete namespace charts --timeout=60s');
+    },
+    INSTALL_TIMEOUT_MS,
+  );
+
+  it(
+    'lets helm wait for hooks, a StatefulSet, claims and a load balancer, test them, and drain within a budget',
+    async () => {
+      const helm = await helmIn('store');
+      const kubectl = (words) => shell(`kubectl -n store ${words}`);
+      await helm(`install store '${CHART}' --create-namespace --wait --timeout=2m`);
+      expect(await kubectl('get job migrate -o jsonpath={.status.succeeded}')).toBe('1');
+      expect(await kubectl('get statefulset store -o jsonpath={.status.readyReplicas}')).toBe('2');
+      expect(await kubectl('get pvc -o jsonpath={..phase}')).toBe('Bound Bound Bound');
+      expect(await helm('test store --logs --timeout=2m')).toMatch(/Succeeded.*is simulated/s);
+
+      const nodeOfFirst = () => kubectl('get pod store-0 -o jsonpath={.spec.nodeName}');
+      const node = await nodeOfFirst();
+      const drain = `drain ${node} --pod-selector=apps.kubernetes.io/pod-index=0`;
+      await kubectl('wait pdb/store --for=jsonpath={.status.currentHealthy}=2 --timeout=60s');
+      await expect(kubectl(`${drain} --timeout=1s`)).rejects.toThrow('disruption budget');
+      await helm(`upgrade store '${CHART}' --no-hooks --set minAvailable=1`);
+      expect(await kubectl(`${drain} --timeout=2m`)).toContain('pod/store-0 evicted');
+      await eventually(async () => expect(['', node]).not.toContain(await nodeOfFirst()));
+      await kubectl(`uncordon ${node}`);
+      await helm('uninstall store --wait');
     },
     INSTALL_TIMEOUT_MS,
   );

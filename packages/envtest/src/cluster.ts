@@ -66,7 +66,7 @@ export class Cluster extends ClusterHandle {
       freeze: false,
     };
     const run = (controller: Controller): Promise<unknown> => this.run([controller], asAdmin);
-    this.nodes = new SimulatedNodes(client, run, !options.scheduler);
+    this.nodes = new SimulatedNodes(client, run, !options.scheduler, plane.kubelet.port);
     this.defer(() => this.nodes.stop());
   }
 

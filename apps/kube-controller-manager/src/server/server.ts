@@ -2,6 +2,7 @@ import { constants } from 'node:crypto';
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer, type Server } from 'node:https';
+import type { AddressInfo } from 'node:net';
 import { unescape } from 'node:querystring';
 import type { SecureContextOptions } from 'node:tls';
 import { childOf, ConfigError, messageOf, onAbort, type Logger } from '@kcm/core';
@@ -24,6 +25,8 @@ const KEEP_ALIVE_MS = 90_000;
 export interface RunningServer {
   /** Rejects with a `ConfigError` if the set-up turns out to be wrong. It never resolves. */
   readonly failed: Promise<never>;
+  /** The system chooses one if the settings say 0. */
+  readonly port: number;
   close(): void;
 }
 
@@ -38,15 +41,14 @@ interface Pipeline {
 export async function serve(served: Served): Promise<RunningServer> {
   const life = childOf(undefined);
   try {
-    const { failed } = await start(served, life.signal);
-    return { failed, close: life.abort.bind(life) };
+    return { ...(await start(served, life.signal)), close: life.abort.bind(life) };
   } catch (error) {
     life.abort();
     throw error;
   }
 }
 
-async function start(served: Served, signal: AbortSignal): Promise<Pick<RunningServer, 'failed'>> {
+async function start(served: Served, signal: AbortSignal): Promise<Omit<RunningServer, 'close'>> {
   const { settings, logger, registry } = served;
   const { serving, authentication, authorization } = settings;
   const reloading = { logger, signal, onChange };
@@ -93,7 +95,7 @@ async function start(served: Served, signal: AbortSignal): Promise<Pick<RunningS
   addBuildInfo(registry);
   addSettingsMetrics(served);
   addProcessMetrics(registry, () => served.manager.status());
-  await listen(server, served);
+  const port = await listen(server, served);
   if (!tokens || !access) {
     logger.info(
       {},
@@ -101,11 +103,12 @@ async function start(served: Served, signal: AbortSignal): Promise<Pick<RunningS
     );
   }
   return {
+    port,
     failed: new Promise((_, reject) => void (tokens && trust.lookUp(tokens).catch(reject))),
   };
 }
 
-async function listen(server: Server, { settings, logger }: Served): Promise<void> {
+async function listen(server: Server, { settings, logger }: Served): Promise<number> {
   const { port, address } = settings.serving;
   try {
     await once(
@@ -121,7 +124,9 @@ async function listen(server: Server, { settings, logger }: Served): Promise<voi
   server.on('error', (error) => {
     logger.warn({ error: messageOf(error) }, 'Cannot accept a connection');
   });
-  logger.info({ address, port }, 'Serving HTTPS');
+  const bound = (server.address() as AddressInfo).port;
+  logger.info({ address, port: bound }, 'Serving HTTPS');
+  return bound;
 }
 
 async function respond(

@@ -11,6 +11,7 @@ import { AUDIT_POLICY } from './audit.js';
 import { Daemon } from './daemon.js';
 import { Etcd } from './etcd.js';
 import { writeKubeconfig } from './kubeconfig.js';
+import { KubeletEndpoint } from './kubelet-endpoint.js';
 import { makeAuthority, makeKey, servingPair, type KeyPair } from './pki.js';
 import { onFreePort } from './ports.js';
 import { makeScratch, type Scratch } from './scratch.js';
@@ -49,6 +50,7 @@ interface Secrets extends Pick<Address, 'authority' | 'serving'> {
 /** The processes and files of one cluster. */
 export class ControlPlane {
   readonly etcd: Etcd;
+  readonly kubelet: KubeletEndpoint;
   #port = 0;
   #apiserver?: Daemon;
   #scheduler?: Daemon;
@@ -61,6 +63,7 @@ export class ControlPlane {
     private readonly options: ControlPlaneOptions,
   ) {
     this.etcd = new Etcd(binaries.etcd, scratch.path);
+    this.kubelet = new KubeletEndpoint(secrets.serving);
   }
 
   /** Resolves when the apiserver is ready. If it fails, nothing is left. */
@@ -78,6 +81,7 @@ export class ControlPlane {
     const plane = new ControlPlane(scratch, binaries, { authority, serving, tokens }, options);
     try {
       await plane.#writeFiles();
+      await plane.kubelet.listen();
       await plane.etcd.start(options.signal);
       await onFreePort(async (port) => {
         plane.#port = port;
@@ -151,6 +155,7 @@ export class ControlPlane {
   async stop(): Promise<void> {
     this.#stopped = true;
     await Promise.all([this.#scheduler?.kill(), this.stopApiserver(), this.etcd.stop()]);
+    this.kubelet.close();
     await this.scratch.remove();
   }
 

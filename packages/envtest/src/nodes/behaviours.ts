@@ -1,4 +1,4 @@
-import { parseDuration } from '@kcm/core';
+import { isRecord, parseDuration } from '@kcm/core';
 import { matcherOf, type PodFilter } from './holds.js';
 import type { SimulatedPod } from './views.js';
 
@@ -57,10 +57,7 @@ function parseBehaviour(text: string): Behaviour {
 const isCount = (value: unknown): boolean => Number.isInteger(value) && Number(value) >= 0;
 const isReason = (value: unknown): boolean => typeof value === 'string' && value !== '';
 const FIELDS = new Map<string, (value: unknown) => boolean>([
-  [
-    'exitCode',
-    (codes) => (codes instanceof Object ? Object.values(codes) : [codes]).every(isCount),
-  ],
+  ['exitCode', (codes) => (isRecord(codes) ? Object.values(codes) : [codes]).every(isCount)],
   ['afterMs', (value) => value === undefined || (typeof value === 'number' && value >= 0)],
   ['restarts', (value) => value === undefined || isCount(value)],
   ['waiting', isReason],

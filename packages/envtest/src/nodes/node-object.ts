@@ -49,7 +49,7 @@ export function reportedConditions(
 export function nodeObject(
   name: string,
   { labels, annotations, taints, unschedulable, capacity, ready = true }: NodeOptions,
-  { serial, time }: { serial: number; time: string },
+  { serial, time, kubeletPort }: { serial: number; time: string; kubeletPort?: number },
 ): Draft<Node> {
   return {
     metadata: {
@@ -70,6 +70,8 @@ export function nodeObject(
     spec: { taints, unschedulable },
     status: {
       addresses: [{ type: 'InternalIP', address: NODE_ADDRESS }],
+      // With no port, the apiserver would dial 10250, where a real kubelet may listen.
+      ...(kubeletPort && { daemonEndpoints: { kubeletEndpoint: { Port: kubeletPort } } }),
       capacity: { ...CAPACITY, ...capacity },
       allocatable: { ...CAPACITY, ...capacity },
       conditions: [readyCondition(ready, time)],

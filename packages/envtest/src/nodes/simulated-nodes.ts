@@ -52,6 +52,7 @@ export class SimulatedNodes {
     private readonly client: Client,
     private readonly run: (controller: Controller) => Promise<unknown>,
     private readonly binds: boolean,
+    private readonly kubeletPort?: number,
   ) {}
 
   /** In the order of their adding. `startCluster` names its own `node-1`, `node-2` and so on. */
@@ -64,7 +65,11 @@ export class SimulatedNodes {
     if (!(heartbeatMs >= 0 && heartbeatMs < 2 ** 31)) {
       throw new TypeError(`heartbeatMs must be a number of milliseconds, not ${heartbeatMs}`);
     }
-    const draft = nodeObject(name, options, { serial: this.#added++, time: timestamp(Date.now()) });
+    const draft = nodeObject(name, options, {
+      serial: this.#added++,
+      time: timestamp(Date.now()),
+      kubeletPort: this.kubeletPort,
+    });
     const isNew = !this.#names.has(name);
     // Before it exists, so that the event of its creation finds it ours.
     this.#names.add(name);
