@@ -1,7 +1,7 @@
 import { Pods } from '@kcm/core';
 import { eventually, type Cluster } from '@kcm/envtest';
 import { BESIDE_GO } from '@kcm/kube-controller-manager';
-import { deploymentOf } from '../chaos/manifests.js';
+import { deploymentOf } from '../chaos/activities/manifests.js';
 import { startManager, type ManagerProcessOptions } from '../harness/manager-process.js';
 
 /** Starts the built program with the twelve controllers that run beside Go, for as long as the cluster lasts. */
