@@ -44,7 +44,7 @@ export async function buildImage(directory) {
         env: { ...env, npm_config_prefer_offline: 'true' },
       });
       if (status !== 0) throw new Error(`${line}: ${stderr}`);
-    } else if (['WORKDIR', 'USER', 'EXPOSE', 'ENTRYPOINT'].includes(instruction))
+    } else if (['WORKDIR', 'USER', 'ENV', 'EXPOSE', 'ENTRYPOINT'].includes(instruction))
       stage[instruction] = rest;
     else throw new Error(`this test cannot carry out: ${line}`);
     mkdirSync(inStage('.'), { recursive: true });

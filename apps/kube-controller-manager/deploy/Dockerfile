@@ -18,5 +18,7 @@ COPY apps/kube-controller-manager/deploy/launcher /usr/local/bin/kube-controller
 # As in Go's image: kubeadm's manifest names no user, and only root can read the keys that it mounts.
 # Any user will do for the program itself, and manager.yaml runs it as 65532.
 USER 0:0
+# Node would let the heap take only half of the container's memory limit, and at most 4 GiB.
+ENV NODE_OPTIONS=--max-old-space-size-percentage=75
 EXPOSE 10257
 ENTRYPOINT ["/usr/local/bin/kube-controller-manager"]

@@ -40,7 +40,7 @@ function meaningOf(status: Status | undefined): unknown {
     currentReplicas: status?.currentReplicas ?? 0,
     currentMetrics: (status?.currentMetrics ?? []).map((metric) =>
       Object.entries(metric)
-        .sort(([a], [b]) => a.localeCompare(b))
+        .sort(([a], [b]) => (a < b ? -1 : 1))
         .map(([, part]: [string, unknown]) =>
           isRecord(part) && isRecord(part.current)
             ? { ...part, current: amountsIn(part.current) }
