@@ -167,7 +167,9 @@ function misphased(world: World, volume: Stored<'PersistentVolume'>): string | u
 }
 
 function isCurrent(pod: Stored<'Pod'>, { spec }: Stored<'StatefulSet' | 'DaemonSet'>): boolean {
-  return isReady(pod) && pod.spec?.containers[0]?.image === spec?.template.spec?.containers[0]?.image;
+  return (
+    isReady(pod) && pod.spec?.containers[0]?.image === spec?.template.spec?.containers[0]?.image
+  );
 }
 
 function hasKubelet({ metadata }: Stored<'Node'>): boolean {

@@ -1,3 +1,21 @@
+import type { Edit } from './mutants.js';
+
+/** Memos of their real sizes take days to fill, and until then look like a leak. These take minutes. */
+export const SMALL_MEMOS: readonly Edit[] = [
+  {
+    without: "the core's large memos",
+    file: 'core/src/controller/memo.ts',
+    text: 'maxSize: most',
+    replacement: 'maxSize: Math.min(most, 16)',
+  },
+  {
+    without: "the collector's large memos",
+    file: 'cluster/garbage-collector/src/owners.ts',
+    text: 'const MOST_ANSWERS = 1000;\nconst MOST_ORPHANED = 10_000;',
+    replacement: 'const MOST_ANSWERS = 16, MOST_ORPHANED = 16;',
+  },
+];
+
 /** How far each measure may rise and still count as flat. */
 const SLACK = { heapKiB: 2048, sockets: 1, timers: 15, promises: 300 };
 

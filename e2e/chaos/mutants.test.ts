@@ -1,7 +1,8 @@
 import { expect, it } from '@jest/globals';
+import { SMALL_MEMOS } from './growth.js';
 import { MUTANTS, mutatedSource } from './mutants.js';
 
-it.each(MUTANTS)('can still take out $without', async (mutant) => {
+it.each([...MUTANTS, ...SMALL_MEMOS])('can still take out $without', async (mutant) => {
   expect(await mutatedSource(mutant)).not.toContain(mutant.text);
 });
 

@@ -119,7 +119,7 @@ export class Observer {
     const key = atob(kv.key);
     if (!OBSERVED.test(key)) return;
     const before = this.#byKey.get(key);
-    const after = type ? undefined : (decode(kv.value));
+    const after = type ? undefined : decode(kv.value);
     const object = (after ?? before)!;
     if (key === LEADER_KEY) this.#noteLeader(object as Stored<'Lease'>);
     const isForeign = this.#isForeign(object);

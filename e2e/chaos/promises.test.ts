@@ -23,12 +23,21 @@ const slice = (name, ...pods) =>
 const attachment = (name) =>
   object('VolumeAttachment', name, '', { spec: { source: { persistentVolumeName: 'disk' } } });
 const node = (name) =>
-  object('Node', name, '', { spec: { podCIDR: name }, status: { volumesAttached: [{ name: 'disk' }] } });
+  object('Node', name, '', {
+    spec: { podCIDR: name },
+    status: { volumesAttached: [{ name: 'disk' }] },
+  });
 const secret = (...finalizers) => object('Secret', 'owner', '', { metadata: { finalizers } });
 const dependent = object('ConfigMap', 'dependent', 'owner');
 const served = [set('set', 1), pod('a'), object('Service', 'service'), slice('one', 'a')];
 const whole = { ...deployment(2, 'steady'), status: { availableReplicas: 2 } };
-const steady = [set('set', 2), set('set', 0, 2, 1), pod('a', { app: 'steady' }), pod('b', { app: 'steady' }), whole];
+const steady = [
+  set('set', 2),
+  set('set', 0, 2, 1),
+  pod('a', { app: 'steady' }),
+  pod('b', { app: 'steady' }),
+  whole,
+];
 
 describe('the observer', () => {
   it.each([

@@ -1,5 +1,10 @@
 import { History } from './history.js';
-import { forcedDeletion, lostClaim, secondDaemonPod, secondStatefulPod } from './judges/identity.js';
+import {
+  forcedDeletion,
+  lostClaim,
+  secondDaemonPod,
+  secondStatefulPod,
+} from './judges/identity.js';
 import { extraJobPod, miscount, secondRun, uncountedRelease } from './judges/jobs.js';
 import { loosenedBudget, loosenedQuota } from './judges/limits.js';
 import { taintInOutage, wrongEviction, wrongMarking } from './judges/nodes.js';

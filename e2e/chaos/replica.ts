@@ -42,7 +42,8 @@ export class Replica {
     createInterface({ input: started.child.stderr }).on('line', (line) => {
       // Go has a thousand lines to say as it starts.
       if (program || !line.startsWith('I')) timeline.note(this.name, line);
-      if (/Became the leader|successfully acquired lease/i.test(line)) this.electedAtMs = performance.now();
+      if (/Became the leader|successfully acquired lease/i.test(line))
+        this.electedAtMs = performance.now();
     });
     void started.exited.then((status) => {
       if (this.#process === started) this.crash = `${this.name} exited with status ${status}`;

@@ -77,7 +77,13 @@ async function flap(user: User, { name }: App): Promise<void> {
   // A pod that stayed unready would keep the cluster from converging.
   for (const status of ['False', 'True']) {
     for (let tries = 0; tries < 200; tries++) {
-      if (await report(status).then(() => true, () => false)) break;
+      if (
+        await report(status).then(
+          () => true,
+          () => false,
+        )
+      )
+        break;
       await pause(clock, 300);
     }
   }

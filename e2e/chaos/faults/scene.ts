@@ -30,7 +30,12 @@ export const isWrite = ({ verb, resource }: ProxiedRequest) =>
 export const isWatch = ({ verb }: ProxiedRequest) => verb === 'watch';
 
 /** Strikes every replica, Go's included, until the result is called. */
-export function inject({ replicas, go, timeline }: Scene, what: string, match: Match, fault: Fault) {
+export function inject(
+  { replicas, go, timeline }: Scene,
+  what: string,
+  match: Match,
+  fault: Fault,
+) {
   timeline.note('fault', what);
   const undos = [...replicas, go].map(({ proxy }) => proxy.inject(match, fault));
   return () => {

@@ -56,7 +56,9 @@ const recorded = [job(), ended(TRACKED), job(0, ['p'])];
 const run = (name, minute) =>
   object('Job', name, 'cron', {
     metadata: {
-      annotations: { 'batch.kubernetes.io/cronjob-scheduled-timestamp': `2030-01-01T00:${minute}Z` },
+      annotations: {
+        'batch.kubernetes.io/cronjob-scheduled-timestamp': `2030-01-01T00:${minute}Z`,
+      },
     },
   });
 

@@ -48,7 +48,9 @@ export function isLowering({ before, after }: Change<'ResourceQuota'>): boolean 
 /** Describes a usage that is below what exists. */
 export function shortfallOf(quota: Stored<'ResourceQuota'>, world: World): string | undefined {
   const name = COUNTED_NAMES.find((one) => usedIn(quota, one) < countIn(world, quota, one));
-  return name && `${usedIn(quota, name)} for ${name}, of which ${countIn(world, quota, name)} exist`;
+  return (
+    name && `${usedIn(quota, name)} for ${name}, of which ${countIn(world, quota, name)} exist`
+  );
 }
 
 /** NaN until it has been counted. */

@@ -34,7 +34,8 @@ export const sharedVolume: Judge = (change, world) => {
     const [was, now] = [change.before, change.after].map((one) => one?.spec?.claimRef?.uid);
     const claim = was === now ? undefined : world.get<'PersistentVolumeClaim'>(was);
     // A claim that took another volume has no more need of this one.
-    const isNeeded = (claim?.spec?.volumeName ?? change.after.metadata.name) === change.after.metadata.name;
+    const isNeeded =
+      (claim?.spec?.volumeName ?? change.after.metadata.name) === change.after.metadata.name;
     return claim && isNeeded ? `is taken from ${nameOf(claim)}` : undefined;
   }
   if (!is('PersistentVolumeClaim', change) || !change.before) return;
