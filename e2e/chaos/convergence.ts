@@ -157,7 +157,9 @@ function unbound(world: World, claim: Stored<'PersistentVolumeClaim'>): string |
   const isFree = (volume: Stored<'PersistentVolume'>) =>
     !volume.spec?.claimRef && volume.spec?.storageClassName === spec?.storageClassName;
   const couldBind = own ?? (spec?.storageClassName === 'envtest' || volumes.some(isFree));
-  if (couldBind || status?.phase !== 'Pending') return `is ${status?.phase}, and not bound`;
+  // The apiserver fills in the first phase when it reads.
+  const phase = status?.phase ?? 'Pending';
+  if (couldBind || phase !== 'Pending') return `is ${phase}, and not bound`;
 }
 
 function misphased(world: World, volume: Stored<'PersistentVolume'>): string | undefined {

@@ -78,7 +78,7 @@ try {
   console.table(growth);
   deepStrictEqual(observer.breaches, []);
   if (growth.every(({ isFlat }) => isFlat)) {
-    if (!process.env.KEEP) await rm(directory, { recursive: true });
+    await rm(directory, { recursive: true });
   } else {
     console.log(`Compare the two heap snapshots in ${directory}`);
     process.exitCode = 1;
