@@ -22,6 +22,7 @@ it('spreads 2,000 autoscalers evenly over the first period', () => {
   const times = keys.map((key) => schedule.nextAt(key, 777));
   expect(times.every((time) => time >= 777 && time < 777 + PERIOD_MS)).toBe(true);
   expectEven(times);
+  expect(new Set(times).size).toBe(150);
 });
 
 it('brings each up exactly once a period, however late its evaluations start', () => {

@@ -1,5 +1,7 @@
 /** Multiples of it, wrapped at 1, are as evenly spaced as can be however many there are. */
 const GOLDEN_FRACTION = (Math.sqrt(5) - 1) / 2;
+/** Keys that share a moment share the waking of the process, and their requests share packets. */
+const MOMENTS = 150;
 
 /** Gives each key a moment of the period, so that the work is spread evenly and stays so. */
 export class Schedule {
@@ -16,7 +18,8 @@ export class Schedule {
   nextAt(key: string, earliest: number): number {
     const slot = this.#slots.get(key) ?? this.#vacant.pop() ?? this.#slots.size;
     this.#slots.set(key, slot);
-    const first = this.origin + ((slot * GOLDEN_FRACTION) % 1) * this.periodMs;
+    const moment = Math.floor(((slot * GOLDEN_FRACTION) % 1) * MOMENTS);
+    const first = this.origin + (moment * this.periodMs) / MOMENTS;
     return first + Math.ceil((earliest - first) / this.periodMs) * this.periodMs;
   }
 
