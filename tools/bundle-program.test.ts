@@ -21,6 +21,10 @@ function withStaticImports(entry) {
   return [...chunks];
 }
 
+it('leaves out the library for the schemas of custom resources', () => {
+  expect(readdirSync(DIST).filter(has('zod'))).toEqual([]);
+});
+
 it('keeps a library that is imported dynamically out of what loads at start', () => {
   const atStart = withStaticImports('main.js');
   expect(atStart.some(has('prom-client'))).toBe(true);

@@ -9,7 +9,7 @@ const examples = readdirSync(join(REPOSITORY, 'docs/examples')).map((file) =>
   unindented(read(`docs/examples/${file}`)),
 );
 
-it.each(['docs/writing-a-controller.md', 'packages/core/README.md'])(
+it.each(['docs/writing-a-controller.md', 'docs/custom-resources.md', 'packages/core/README.md'])(
   'takes every piece of TypeScript in %s from docs/examples',
   (page) => {
     const excerpts = [...read(page).matchAll(/^```ts\n(.*?)^```$/gms)].map(([, code]) => code);

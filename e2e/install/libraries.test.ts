@@ -53,11 +53,12 @@ describe.each(NAMES)('the tarball of @kcm/%s', (name) => {
     expect(problems.filter((problem) => !isExempt(problem))).toEqual([]);
   });
 
-  it('has a README, the licence, whatever its exports and maps point at, and no tests', () => {
+  it('has a README, the API reference, the licence, whatever its exports and maps point at, and no tests', () => {
     const files = readdirSync(installed, { recursive: true });
     const { exports } = readJson(installed, 'package.json');
     const wanted = [
       'README.md',
+      'API.md',
       'LICENSE',
       ...Object.values(exports).flatMap(Object.values),
       ...files
@@ -83,6 +84,10 @@ describe('a TypeScript project with the documented examples', () => {
     };
     folder('project', {
       'tsconfig.json': JSON.stringify({ compilerOptions, include: ['*.ts'] }),
+      'greetings.ts': (await run(project, ['node_modules/.bin/kcm-resource', 'greeting-crd.yaml']))
+        .stdout,
+      'uses-greetings.ts': `import { Greetings } from './greetings.js';
+        export const Texts = Greetings.select('spec.text');`,
       'all.ts': NAMES.map((name, i) => `export * as library${i} from '@kcm/${name}';`).join('\n'),
     });
     await run(project, ['node_modules/.bin/tsc']);

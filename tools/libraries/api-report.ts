@@ -5,7 +5,7 @@ import type { PublicApi } from './public-api.js';
 export function apiReport({ library, entries, supporting }: PublicApi): [string, string] {
   const sections = [...entries].map(([specifier, all]) => section(`\`${specifier}\``, all));
   if (supporting.length > 0) sections.push(section('Referred to, but not exported', supporting));
-  const heading = `# The public API of ${library.name}\n\nWritten by \`npm run generate\`.\n`;
+  const heading = `# The public API of ${library.name}\n\nEach export with its doc comment, in order of name. Written by \`npm run generate\`.\n`;
   return [join(library.directory, 'API.md'), [heading, ...sections].join('\n')];
 }
 

@@ -19,7 +19,15 @@ function packagesImportedIn(directory) {
   return specifiers.map((specifier) => /^(@[^/]+\/)?[^/]+/.exec(specifier)[0]);
 }
 
-for (const api of publicApis(libraries())) {
+const apis = publicApis(libraries());
+
+it('gives the reference the doc comments of exports and of their members', () => {
+  const [, text] = apiReport(apis.find(({ library }) => library.name === '@kcm/core'));
+  expect(text).toMatch(/\*\/\nfunction defineController</);
+  expect(text).toMatch(/\*\/\n +applyStatus</);
+});
+
+for (const api of apis) {
   const { name, directory, dependencies, peerDependencies } = api.library;
 
   describe(name, () => {

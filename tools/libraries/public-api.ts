@@ -13,7 +13,9 @@ export interface PublicApi {
   readonly unreachable: readonly string[];
 }
 
-const printer = ts.createPrinter({ removeComments: true });
+const printer = ts.createPrinter();
+/** With the comment before it. */
+const PRIVATE_MEMBER = /^( +\/\*\*(?:(?!\*\/)[^])*\*\/\n)? +(#private|private .*);\n/gm;
 
 /** Reads dist, so the libraries must have been built. */
 export function publicApis(libraries: readonly Library[]): PublicApi[] {
@@ -85,13 +87,13 @@ function nameOf(statement: ts.Statement): string {
   return node?.name?.getText() ?? '';
 }
 
-/** In order of name and without comments, so that neither a move nor a rewording changes the report. */
+/** With their doc comments, and in order of name, so that a move does not change the report. */
 function printed(statements: readonly ts.Statement[]): string[] {
   return statements
     .toSorted((a, b) => nameOf(a).localeCompare(nameOf(b), 'en'))
     .map((one) => printer.printNode(ts.EmitHint.Unspecified, one, one.getSourceFile()))
     .map((text) =>
-      text.replace(/^(export )?(declare )?/, '').replace(/^ +(#private|private .*);\n/gm, ''),
+      text.replace(/^(export declare|export|declare) /m, '').replace(PRIVATE_MEMBER, ''),
     )
     .map((text) => text.replaceAll(/import\("[^"]+"\)\./g, ''));
 }

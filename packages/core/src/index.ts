@@ -23,6 +23,7 @@ export {
   matchesNodeSelector,
   type NodeSelector,
 } from './api/node-affinity.js';
+export * from './api/other-kinds.js';
 export { controllerOf, controllerReference, isTerminating } from './api/owners.js';
 export type { Patch, WithFields } from './api/patch.js';
 export type { FieldPath, Projected } from './api/projection.js';

@@ -97,7 +97,30 @@ async function applies(api: Api, site: Website) {
   await api.applyStatus(Websites, site, { replica: 1 });
 }
 
+const Names = Secrets.select();
 const Placed = indexed(Pods.select('spec.nodeName'));
+
+async function projections(api: Api, whole: ObjectOf<typeof Pods>) {
+  const view = Pods.select('spec.nodeName', 'status.conditions[type=Ready].status');
+  const part = (await api.get(view, whole.metadata))!;
+  [part.spec?.nodeName, part.metadata.uid, part.status?.conditions?.[0]?.status];
+  await api.update(Pods, whole);
+  const ofAnotherKind: ObjectOf<typeof Names> = part;
+  // @ts-expect-error -- it is not selected
+  part.spec?.hostname;
+  // @ts-expect-error -- nor are the labels
+  part.metadata.labels;
+  // @ts-expect-error -- nor the rest of a condition
+  part.status?.conditions?.[0]?.reason;
+  // @ts-expect-error -- a misspelt path
+  Pods.select('spec.nodename');
+  // @ts-expect-error -- a PUT would erase the rest
+  await api.update(Pods, part);
+  // @ts-expect-error -- also through the view
+  await api.update(view, part);
+  // @ts-expect-error -- cached objects are shared
+  whole.metadata.name = 'other';
+}
 
 async function patches(api: Api, client: Client, map: ConfigMap, pod: ObjectOf<typeof Placed>) {
   // @ts-expect-error -- a misspelt field

@@ -16,6 +16,7 @@ export type Model<Name extends keyof Models> = Models[Name] extends new () => in
   ? Wire<Instance>
   : never;
 
+/** An entry of `metadata.ownerReferences`. */
 export type OwnerReference = Model<'V1OwnerReference'>;
 
 /** The metadata that every view of an object has. */
@@ -29,6 +30,7 @@ export interface BaseMeta {
   readonly finalizers?: readonly string[];
 }
 
+/** The metadata of a whole object. `managedFields` are not kept. */
 export interface ObjectMeta
   extends BaseMeta, Omit<Model<'V1ObjectMeta'>, keyof BaseMeta | 'managedFields'> {}
 
@@ -55,6 +57,7 @@ export interface WholeObject {
   readonly [projected]?: never;
 }
 
+/** A whole object whose other fields are `Body`. */
 export type Whole<Body> = WholeObject & Omit<Body, keyof WholeObject>;
 
 /** `T` with nothing in it that can be assigned to, as a cached object must be treated. */

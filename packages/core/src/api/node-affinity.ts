@@ -2,6 +2,7 @@ import { parseInt64 } from './int64.js';
 import type { Model } from './model.js';
 import { matchesSelector, type Labels } from './selector.js';
 
+/** Terms of which a node must match one. */
 export type NodeSelector = Model<'V1NodeSelector'>;
 type Term = Model<'V1NodeSelectorTerm'>;
 type Requirement = Model<'V1NodeSelectorRequirement'>;

@@ -16,6 +16,7 @@ export function controllerReference(
   return { apiVersion, kind, name, uid, controller: true, blockOwnerDeletion: true };
 }
 
+/** Whether it has been deleted, and waits only for finalizers or a grace period. */
 export function isTerminating(object: KubeObject): boolean {
   return object.metadata.deletionTimestamp !== undefined;
 }

@@ -15,6 +15,24 @@ export const SelfSubjectAccessReviews: Resource<SelfSubjectAccessReview> = /* @_
   Model<'V1SelfSubjectAccessReview'>
 >('authorization.k8s.io/v1', 'SelfSubjectAccessReview', 'cluster');
 
+export type LocalSubjectAccessReview = Whole<Model<'V1LocalSubjectAccessReview'>>;
+export const LocalSubjectAccessReviews: Resource<LocalSubjectAccessReview> =
+  /* @__PURE__ */ builtIn<Model<'V1LocalSubjectAccessReview'>>(
+    'authorization.k8s.io/v1',
+    'LocalSubjectAccessReview',
+    'namespaced',
+  );
+
+export type SelfSubjectRulesReview = Whole<Model<'V1SelfSubjectRulesReview'>>;
+export const SelfSubjectRulesReviews: Resource<SelfSubjectRulesReview> = /* @__PURE__ */ builtIn<
+  Model<'V1SelfSubjectRulesReview'>
+>('authorization.k8s.io/v1', 'SelfSubjectRulesReview', 'cluster');
+
+export type SelfSubjectReview = Whole<Model<'V1SelfSubjectReview'>>;
+export const SelfSubjectReviews: Resource<SelfSubjectReview> = /* @__PURE__ */ builtIn<
+  Model<'V1SelfSubjectReview'>
+>('authentication.k8s.io/v1', 'SelfSubjectReview', 'cluster');
+
 export type TokenReview = Whole<Model<'V1TokenReview'>>;
 export const TokenReviews: Resource<TokenReview> = /* @__PURE__ */ builtIn<Model<'V1TokenReview'>>(
   'authentication.k8s.io/v1',

@@ -2,7 +2,9 @@ import { parseInt64 } from './int64.js';
 import type { Model } from './model.js';
 import { own } from './values.js';
 
+/** An object's labels, or those that it must have. */
 export type Labels = Readonly<Record<string, string>>;
+/** `matchLabels` and `matchExpressions`, all of which must hold. */
 export type LabelSelector = Model<'V1LabelSelector'>;
 type Requirement = Model<'V1LabelSelectorRequirement'>;
 

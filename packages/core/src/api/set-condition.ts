@@ -10,6 +10,7 @@ export interface Condition {
   readonly lastTransitionTime?: string;
 }
 
+/** For kinds whose conditions depart from the usual. */
 export interface SetConditionOptions {
   /** A second time that the kind has, which is set whenever the condition is rewritten. */
   readonly stamp?: 'lastUpdateTime' | 'lastProbeTime' | 'lastHeartbeatTime';

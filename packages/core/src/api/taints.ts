@@ -1,6 +1,8 @@
 import type { Model } from './model.js';
 
+/** An entry of a node's `spec.taints`. */
 export type Taint = Model<'V1Taint'>;
+/** An entry of a pod's `spec.tolerations`. */
 export type Toleration = Model<'V1Toleration'>;
 
 /** Whether one toleration covers a taint, of a node or a device. An empty key or effect stands for any. */

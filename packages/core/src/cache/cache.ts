@@ -54,6 +54,7 @@ export interface Scope {
   readonly fieldSelector?: string;
 }
 
+/** A view, with what `indexed`, `named` and `narrowed` have added to it. */
 export interface IndexedView<T extends KubeObject = KubeObject> extends View<T> {
   /** Typed as `never` so that a view of more fields is still a view of fewer. */
   readonly indexes?: readonly Index<never>[];

@@ -1,7 +1,7 @@
 import { keyOf } from '../api/keys.js';
 import type { KubeObject } from '../api/model.js';
 import type { Logger } from '../telemetry/logger.js';
-import { messageOf } from '../telemetry/message-of.js';
+import { messageOf, stackOf } from '../telemetry/message-of.js';
 import type { Metrics } from '../telemetry/metrics.js';
 
 /** A function of a controller's that a cache calls. */
@@ -31,7 +31,10 @@ export class CallbackErrors {
     const { controller, kind } = callback;
     const message = messageOf(error);
     if (!errors.has(callback)) {
-      this.logger.error({ controller, key, error: message }, `A cache ${kind} threw`);
+      this.logger.error(
+        { controller, key, error: message, ...stackOf(error) },
+        `A cache ${kind} threw`,
+      );
     }
     this.#byKey.set(key, errors.set(callback, message));
     this.metrics

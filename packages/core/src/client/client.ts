@@ -1,4 +1,4 @@
-import type { Draft, KubeObject, ObjectName, WholeObject } from '../api/model.js';
+import type { Draft, KubeObject, Model, ObjectName, WholeObject } from '../api/model.js';
 import type { Patch, WithFields } from '../api/patch.js';
 import type { Drafted, Resource, View } from '../api/resource.js';
 import { isReview } from '../api/reviews.js';
@@ -28,8 +28,10 @@ const METHODS = {
   deletecollection: 'DELETE',
 } as const;
 
+/** The RBAC verbs that change something. */
 export type WriteVerb = keyof typeof METHODS;
 
+/** How `Client.patch` patches. */
 export interface PatchOptions {
   /** Default: `merge`, a JSON merge patch. */
   readonly type?: keyof typeof PATCH_TYPES;
@@ -38,17 +40,20 @@ export interface PatchOptions {
   readonly force?: boolean;
 }
 
+/** As the API's DeleteOptions. */
 export interface DeleteOptions {
   readonly propagationPolicy?: 'Background' | 'Foreground' | 'Orphan';
   readonly gracePeriodSeconds?: number;
   readonly preconditions?: { readonly uid?: string; readonly resourceVersion?: string };
 }
 
+/** What a write resolves to. */
 export interface AnswerOptions<A extends KubeObject> {
   /** The fields of the stored object to return. Fewer cost both sides less. Default: all. */
   readonly answer?: View<A>;
 }
 
+/** How `update` writes, and what it resolves to. */
 export interface UpdateOptions<A extends KubeObject> extends AnswerOptions<A> {
   /** Such as `status`. It must have the type of the object. */
   readonly subresource?: string;
@@ -56,6 +61,7 @@ export interface UpdateOptions<A extends KubeObject> extends AnswerOptions<A> {
 
 /** Reads and writes, sent as they are. Controllers use `Api`, which also tracks what it wrote. */
 export class Client extends Reader {
+  /** Creates an object, and resolves to it as stored. */
   async create<
     T extends WholeObject,
     A extends KubeObject = T,
@@ -85,11 +91,15 @@ export class Client extends Reader {
     const { apiVersion, kind } = resource;
     if (!isReview(resource)) throw new TypeError(`a ${kind} is not a review`);
     const body = { apiVersion, kind, ...question };
-    const { status } = (await this.#write('create', resource, {}, { body })) as T;
+    // A local review is asked in the namespace that it is about.
+    const { spec } = question as Partial<Model<'V1LocalSubjectAccessReview'>>;
+    const at = { namespace: spec?.resourceAttributes?.namespace };
+    const { status } = (await this.#write('create', resource, at, { body })) as T;
     if (!status) throw new DecodeError(`the server answered a ${kind} without a status`);
     return status;
   }
 
+  /** Replaces an object, if it is unchanged. */
   async update<T extends WholeObject, A extends KubeObject = T>(
     resource: Resource<T>,
     object: NoInfer<T>,

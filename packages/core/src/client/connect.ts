@@ -7,6 +7,7 @@ import { Rest } from './rest.js';
 
 export const USER_AGENT = 'kube-controller-manager-ts';
 
+/** What `connect` takes. */
 export interface ConnectOptions extends KubeconfigOptions {
   readonly userAgent?: string;
   /** What reads of selected fields of pods, nodes and metadata ask for. Default: protobuf. */

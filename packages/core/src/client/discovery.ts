@@ -7,12 +7,14 @@ const ACCEPT = ['v2', 'v2beta1']
   .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`)
   .join(',');
 
+/** A resource that the server serves, with what can be done to it. */
 export interface DiscoveredResource extends Resource {
   readonly verbs: readonly string[];
   readonly subresources: readonly string[];
   readonly shortNames: readonly string[];
 }
 
+/** An API group at one version. The core group is empty. */
 export interface GroupVersion {
   readonly group: string;
   readonly version: string;

@@ -10,6 +10,7 @@ import type { RequestPolicy, Rest } from './rest.js';
 const PAGE_SIZE = 500;
 const UNPAGED_TIMEOUT_MS = 600_000;
 
+/** Which objects to list. Selectors are written as for kubectl. */
 export interface ListOptions {
   /** Default: every namespace. */
   readonly namespace?: string;
@@ -21,6 +22,7 @@ export interface ListOptions {
   readonly timeoutMs?: number;
 }
 
+/** What a list says beside its items. */
 export interface ListEnd {
   readonly resourceVersion: string;
   /** Whether `limit` left some out. */

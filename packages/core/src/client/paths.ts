@@ -1,5 +1,6 @@
 import type { ResourceNames } from '../api/resource.js';
 
+/** A URL's parameters. Those that are empty or `undefined` are left out. */
 export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
 
 export interface Location {

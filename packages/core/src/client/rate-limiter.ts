@@ -1,6 +1,7 @@
 import type { Clock } from '../time/clock.js';
 import { onAbort } from '../time/signals.js';
 
+/** A token bucket. */
 export interface RateLimit {
   /** Requests a second over time. Zero or less means no limit. */
   readonly qps: number;

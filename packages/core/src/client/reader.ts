@@ -57,6 +57,7 @@ export class Reader {
     return items.find(({ metadata }) => metadata.name === at.name);
   }
 
+  /** One consistent list, read in pages. */
   async list<T extends KubeObject>(
     view: View<T>,
     options: ListOptions = {},
@@ -113,6 +114,7 @@ export class Reader {
     return this.rest.json({ ...this.policy, ...options, path });
   }
 
+  /** The resources that the server serves. */
   discover(): Promise<Discovery> {
     return discover(this.rest, this.policy);
   }

@@ -53,6 +53,7 @@ export interface RequestPolicy {
   readonly retry?: boolean;
 }
 
+/** What `Client.request` sends. */
 export interface RestRequest extends RequestPolicy {
   /** Default: GET. */
   readonly method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';

@@ -14,10 +14,12 @@ const WATCH_MS = 600_000;
 const UNPINGED_WATCH_MS = 30_000;
 const GRACE_MS = 10_000;
 
+/** A change to an object, or word of how far the watch has come. */
 export type WatchEvent<T> =
   | { readonly type: 'ADDED' | 'MODIFIED' | 'DELETED'; readonly object: T }
   | { readonly type: 'BOOKMARK'; readonly resourceVersion: string };
 
+/** Which objects to watch, and from when. */
 export interface WatchOptions {
   /** Events after this version are sent. Take it from a list. */
   readonly resourceVersion: string;

@@ -156,7 +156,7 @@ export class Api extends Reader {
       readonly subresource?: S | (string & {});
     } = {},
   ): Promise<T> {
-    return this.#write(patching<T>(this.#sender, resource, object, changes as Changes, options));
+    return this.#write(patching<T>(this.#sender, resource, object, changes, options));
   }
 
   /**

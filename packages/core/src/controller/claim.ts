@@ -10,6 +10,7 @@ import { inParallel } from './batches.js';
 import type { Labelled } from './indexes.js';
 import type { Selecting } from './relations.js';
 
+/** An owner, and the objects that it may adopt or release. */
 export interface Claim<T extends Labelled> {
   readonly owner: Selecting;
   readonly ownerResource: View;
@@ -20,6 +21,7 @@ export interface Claim<T extends Labelled> {
   readonly finalizer?: string;
 }
 
+/** What `tryClaim` resolves to. */
 export interface Claimed<T> {
   /** What the owner now controls. */
   readonly controlled: T[];

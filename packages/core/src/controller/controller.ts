@@ -35,6 +35,7 @@ export interface ControllerIdentity<O extends Options> {
   readonly validate?: (options: ValuesOf<O>) => Promise<void> | void;
 }
 
+/** What `defineCustomController` takes. */
 export interface CustomControllerSpec<
   W extends Watches,
   O extends Options,

@@ -23,6 +23,7 @@ type TriggerRules<Caches> = {
   readonly [K in keyof Caches]?: Caches[K] extends Cache<infer T> ? TriggerRule<T> : never;
 };
 
+/** What `defineController` takes. */
 export interface ControllerSpec<
   T extends KubeObject,
   R extends Relations<T>,

@@ -4,6 +4,7 @@ import { defineResource, type View } from '../api/resource.js';
 import { IS_NOT_TERMINATING, replaceList, type JsonPatchOperation } from '../client/json-patch.js';
 import type { Api } from './api.js';
 
+/** Whether this finalizer is among those of the object. */
 export function hasFinalizer({ metadata }: KubeObject, finalizer: string): boolean {
   return metadata.finalizers?.includes(finalizer) ?? false;
 }

@@ -26,6 +26,7 @@ export const byNode: Index<{ readonly spec?: { readonly nodeName?: string } }> =
   ({ spec }) => (spec?.nodeName ? [spec.nodeName] : NOWHERE),
 );
 
+/** An object of a view that selects `metadata.labels`. */
 export interface Labelled extends KubeObject {
   readonly metadata: KubeObject['metadata'] & { readonly labels?: Labels };
 }

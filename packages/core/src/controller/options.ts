@@ -14,7 +14,9 @@ export interface Option<T> {
   check(value: T): void;
 }
 
+/** A controller's options, by their names in code. */
 export type Options = Readonly<Record<string, Option<unknown>>>;
+/** The values of those options. */
 export type ValuesOf<O extends Options> = { readonly [K in keyof O]: O[K]['default'] };
 
 /** Inclusive, and in milliseconds for a duration. Default: zero or more. */

@@ -3,6 +3,7 @@ import type { Options, ValuesOf } from './options.js';
 import type { Pass } from './queue.js';
 import type { Term, Watches } from './term.js';
 
+/** What `definePeriodicController` takes. */
 export interface PeriodicControllerSpec<
   W extends Watches,
   O extends Options,

@@ -28,6 +28,7 @@ export const Signers: Target = {
 /** Every resource of every group. */
 export const anything: Target = { group: '*', plural: '*' };
 
+/** Names a subresource for `allow`: `subresource(Pods, 'status')`. */
 export function subresource({ group, plural, namespaced }: Target, name: string): Target {
   return { group, plural: `${plural}/${name}`, ...(namespaced === false && { namespaced }) };
 }

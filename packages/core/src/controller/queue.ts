@@ -30,6 +30,7 @@ export interface Pass {
   readonly yieldToEagerQueues: () => Promise<void>;
 }
 
+/** What `term.queue` takes. */
 export interface QueueSpec {
   /** The `name` label of its work-queue metrics. */
   readonly name: string;

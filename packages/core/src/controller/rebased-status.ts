@@ -5,6 +5,7 @@ import type { Api } from './api.js';
 
 const MOST_TRIES = 5;
 
+/** A new status, in a form that can be put on a newer version of its object. */
 export interface StatusChange<T> {
   /** The object with its new status. */
   readonly apply: (base: T) => T;

@@ -6,6 +6,7 @@ import type { Pass } from './queue.js';
 import type { Relation } from './relations.js';
 import type { Term, Watches } from './term.js';
 
+/** The `related` of a controller for objects of type `T`. */
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- a Relation is invariant in what it relates
 export type Relations<T> = Readonly<Record<string, Relation<T, any>>>;
 /** A polled relation has no cache. */

@@ -31,6 +31,7 @@ export interface Relation<Parent, T extends KubeObject> {
   readonly mistakeIn?: (parent: Parent) => string | undefined;
 }
 
+/** An object with a `spec.selector`, such as a ReplicaSet. */
 export interface Selecting extends KubeObject {
   readonly spec?: { readonly selector?: LabelSelector };
 }

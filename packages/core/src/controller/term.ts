@@ -12,7 +12,9 @@ import type { DebugPage, Explanation, Problem } from './explanation.js';
 import type { Options, ValuesOf } from './options.js';
 import type { Queue, QueueSpec } from './queue.js';
 
+/** The views that a controller watches, by the names of their caches. */
 export type Watches = Readonly<Record<string, IndexedView>>;
+/** The cache of each of those views. */
 export type CachesOf<W extends Watches> = { readonly [K in keyof W]: Cache<ObjectOf<W[K]>> };
 
 /** What a controller has for one term of leadership. All of it ends when `signal` aborts. */

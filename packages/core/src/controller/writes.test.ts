@@ -1,6 +1,8 @@
 import { describe, expect, it } from '@jest/globals';
 import { consistently, eventually } from '@kcm/envtest';
 import * as kinds from '../api/built-in.js';
+import * as otherKinds from '../api/other-kinds.js';
+import * as reviews from '../api/reviews.js';
 import { RawJson } from '../codec/json.js';
 import {
   addFinalizer,
@@ -70,7 +72,7 @@ async function outdatedMap({ client, namespace }, metadata = {}) {
 }
 
 it.concurrent(
-  'the built-in kinds are those that the server stores',
+  'the built-in kinds are those that the server stores, and every other that it serves is exported',
   scene(async ({ client }) => {
     const names = ({ id, version, kind, namespaced }) => `${id} ${version} ${kind} ${namespaced}`;
     const stored = preferredResources(await client.discover()).filter(
@@ -78,6 +80,15 @@ it.concurrent(
       ({ verbs, group }) => verbs.includes('watch') && group !== 'events.k8s.io',
     );
     expect(Object.values(kinds).map(names).sort()).toEqual(stored.map(names).sort());
+    const exported = Object.values({ ...kinds, ...otherKinds, ...reviews }).filter(({ id }) => id);
+    const served = preferredResources(await client.discover());
+    expect(exported.map(names).sort()).toEqual(served.map(names).sort());
+
+    const resourceAttributes = { namespace: 'default', verb: 'get', resource: 'pods' };
+    const spec = { user: 'nobody', resourceAttributes };
+    expect(await client.review(reviews.LocalSubjectAccessReviews, { spec })).toMatchObject({
+      allowed: false,
+    });
   }),
 );
 

@@ -16,6 +16,7 @@ import { WatchedKind } from './watched-kind.js';
 /** A controller that starts on half-filled caches does much twice, so it waits this long for them. */
 const WARM_UP_MS = 2000;
 
+/** What `term.watchKinds` takes. */
 export interface KindsSpec {
   /** Whether to watch a resource. It is asked again after each discovery, and by `ensure`. */
   readonly wants: (resource: DiscoveredResource) => boolean;
@@ -29,6 +30,7 @@ export interface KindsSpec {
   readonly warning?: string;
 }
 
+/** Hears of the objects of every watched kind. */
 export interface KindsListener {
   /** As a cache's listener. An object can be announced as an add more than once. */
   changed(view: View, current: KubeObject | undefined, previous: KubeObject | undefined): void;

@@ -8,6 +8,7 @@ import type { Logger } from '../telemetry/logger.js';
 import type { Clock } from '../time/clock.js';
 import type { KubeconfigOptions } from '../transport/kubeconfig.js';
 
+/** The Lease that lets only one copy write. */
 export interface ElectionOptions {
   /** The Lease's name. */
   readonly name: string;
@@ -41,6 +42,7 @@ export interface Confinement {
   readonly labelSelector?: string;
 }
 
+/** What `Manager` and `runControllers` take. */
 export interface ManagerOptions extends KubeconfigOptions, Confinement {
   /** Stops the manager: it takes no more keys, lets its writes drain and releases the Lease. */
   readonly signal?: AbortSignal;

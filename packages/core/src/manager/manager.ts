@@ -25,6 +25,7 @@ import type { ManagerOptions } from './manager-options.js';
 import { Reachability, Refusals } from './reachability.js';
 import { whySkipped } from './skipped-controllers.js';
 
+/** What a health check needs to know. */
 export interface ManagerStatus {
   readonly role: 'connecting' | 'standby' | 'leader' | 'stopped';
   /** Who leads, on a standby. */
@@ -86,6 +87,7 @@ export class Manager {
     }
   }
 
+  /** Its role and its problems, at this moment. */
   status(): ManagerStatus {
     const { informers, campaign } = this.#parts ?? {};
     return {

@@ -106,7 +106,7 @@ function definitionOf(declared: AnySpec): CustomResource<unknown>['definition'] 
           name: version,
           served: true,
           storage: true,
-          schema: { openAPIV3Schema: root as object },
+          schema: { openAPIV3Schema: root },
           ...((status ?? scale) && { subresources }),
           ...(columns && { additionalPrinterColumns: printerColumns(columns, root) }),
         },

@@ -141,11 +141,11 @@ describe('an apply', () => {
   }
 
   /** Runs a controller that applies a Deployment. `again` resolves to the answer in a further reconcile. */
-  async function keeping(s, view, work = (_context, _apply) => undefined) {
+  async function keeping(s, view, work?) {
     const seen = { round: undefined, answer: undefined };
     const reconcile = async (site, context) => {
       const apply = () => context.api.apply(Deployments, deploymentOf(site), { owner: site });
-      await work(context, apply);
+      await work?.(context, apply);
       seen.answer = await apply();
       const conditions = setCondition(
         site.status?.conditions,

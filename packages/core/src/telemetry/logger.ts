@@ -13,6 +13,7 @@ export interface Logger {
   child(fields: Record<string, unknown>): Logger;
 }
 
+/** What `createLogger` takes. */
 export interface LoggerOptions {
   /** Default: `info`. */
   readonly level?: 'debug' | 'info' | 'warn' | 'error' | 'silent';

@@ -1,6 +1,7 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import { onAbort } from '../time/signals.js';
 
+/** A Prometheus metric with the labels `L`. */
 export interface MetricSpec<L extends string> {
   readonly name: string;
   readonly help: string;

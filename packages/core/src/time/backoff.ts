@@ -1,3 +1,4 @@
+/** The first and the longest of a series of delays. */
 export interface Backoff {
   readonly firstMs: number;
   readonly maxMs: number;

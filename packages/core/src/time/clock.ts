@@ -11,6 +11,7 @@ export interface Clock {
 /** `setTimeout` fires at once when given more than this. */
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
+/** The real time. */
 export const systemClock: Clock = {
   now: () => Date.now(),
   monotonic: () => performance.now(),

@@ -6,6 +6,7 @@ import { ConfigError } from './errors.js';
 /** A certificate, key or token, given inline or as a file that may be replaced while we run. */
 export type Material = { readonly text: string } | { readonly file: string };
 
+/** A kubeconfig's credential plugin. */
 export interface ExecConfig {
   readonly apiVersion: string;
   readonly command: string;
@@ -17,6 +18,7 @@ export interface ExecConfig {
   readonly installHint?: string;
 }
 
+/** The credentials of a kubeconfig's user. */
 export interface UserConfig {
   readonly token?: Material;
   /** Used while the file of `token` is missing or empty. */

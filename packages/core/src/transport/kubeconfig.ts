@@ -12,6 +12,7 @@ export const SERVICE_ACCOUNT_DIRECTORY = '/var/run/secrets/kubernetes.io/service
 /** A file's path, client-node's `KubeConfig`, or what `loadKubeconfig` returned. */
 export type Kubeconfig = string | { exportConfig(): string } | ClusterConfig;
 
+/** Which cluster to talk to, and as whom. */
 export interface KubeconfigOptions {
   /** Default: the files in $KUBECONFIG, and then the service account of the pod that we run in. */
   readonly kubeconfig?: Kubeconfig;

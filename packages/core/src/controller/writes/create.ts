@@ -5,6 +5,7 @@ import { withGenerateName } from '../creator.js';
 import { asIfCreated } from '../planned-write.js';
 import type { Sender, Write } from './write.js';
 
+/** How `Api.create` creates, and what it resolves to. */
 export interface CreateOptions<A extends KubeObject> extends AnswerOptions<A> {
   /**
    * What the object is for among its owner's, such as a node or an index. A generated name whose

@@ -5,6 +5,7 @@ import type { DeleteOptions } from '../../client/client.js';
 import { isAbsent, isConflictOn } from '../../client/errors.js';
 import { nameOf, type Precondition, type Sender, type Write } from './write.js';
 
+/** Lets a delete that meets a conflict be judged again. */
 export interface Recheck<T> {
   /**
    * For an object that may keep changing. The delete is tried as with `ifUnchanged`. After a conflict

@@ -7,6 +7,7 @@ import type { Journal } from '../journal.js';
 import type { PlannedWrite } from '../planned-write.js';
 import type { WriteTracker } from '../write-tracker.js';
 
+/** What a write depends on, beyond the uid. */
 export interface Precondition {
   /** Refuse with a conflict if the object has changed at all since this version of it. */
   readonly ifUnchanged?: boolean;
