@@ -8,7 +8,7 @@ import { complaintsIn, managerLog } from './cluster/manager-log.js';
 import { Machine } from './machine/machine.js';
 import { installPrograms } from './machine/programs.js';
 import { missingRequirements } from './machine/requirements.js';
-import { drainObeysBudget, podsLeaveDeadNode } from './steps/disruptions.js';
+import { drainObeysBudget, nodeComesBack, podsLeaveDeadNode } from './steps/disruptions.js';
 import { init } from './steps/init.js';
 import { join, joinKeepsImage } from './steps/join.js';
 import {
@@ -36,6 +36,7 @@ const STEPS: Record<string, (cluster: Cluster) => Promise<void>> = {
   'Jobs and a CronJob finish': jobsFinish,
   'a quota refuses a pod until another has ended': quotaRefuses,
   'a drain obeys a disruption budget': drainObeysBudget,
+  'the second node is cut off, and comes back': nodeComesBack,
   'the second node is killed, and its pods move': podsLeaveDeadNode,
   "the image is swapped for Go's and back in mid-rollout, and no pod restarts": swapsInMidRollout,
   'explain answers on the control plane node': explainAnswers,

@@ -25,12 +25,31 @@ export async function drainObeysBudget(cluster: Cluster): Promise<void> {
     await webSettles(cluster);
   });
   await cluster.kubectl('uncordon worker');
+  await untainted(cluster);
+}
+
+const untainted = (cluster: Cluster): Promise<void> =>
+  until(async () => {
+    assert.equal(await cluster.field('node/worker', '.spec.taints'), '');
+  });
+
+/** The manager and the kubelet both write the pods' readiness here, and the kubelet must win in the end. */
+export async function nodeComesBack(cluster: Cluster): Promise<void> {
+  const proxies = (ready: number): Promise<void> =>
+    cluster.wait('daemonset/kube-proxy -n kube-system', `jsonpath={.status.numberReady}=${ready}`);
+  const setCable = (state: string): Promise<string> =>
+    cluster.worker.run(['ip', 'link', 'set', 'cable', state]);
+  await setCable('down');
+  await cluster.wait('node/worker', 'condition=Ready=Unknown');
+  await proxies(1);
+  await cluster.wait('node/worker', 'jsonpath={.spec.taints[?(@.effect=="NoExecute")].key}');
+  await setCable('up');
+  await cluster.wait('node/worker', 'condition=Ready');
+  await untainted(cluster);
+  await proxies(2);
 }
 
 export async function podsLeaveDeadNode(cluster: Cluster): Promise<void> {
-  await until(async () => {
-    assert.equal(await cluster.field('node/worker', '.spec.taints'), '');
-  });
   await cluster.apply('on-worker');
   await cluster.kubectl('rollout restart deployment/web');
   await webSettles(cluster);

@@ -70,7 +70,7 @@ export async function quotaRefuses(cluster: Cluster): Promise<void> {
   const run = (name: string): Promise<string> =>
     cluster.kubectl(
       `run ${name} -n limited --image=registry.invalid/busybox:1 --restart=Never -- sh -c`,
-      'until [ -e /tmp/stop ]; do sleep 1; done',
+      'trap exit TERM; until [ -e /tmp/stop ]; do sleep 1; done',
     );
   await cluster.apply('quota');
   await cluster.wait('resourcequota/one-pod -n limited', 'jsonpath={.status.used.pods}=0');
