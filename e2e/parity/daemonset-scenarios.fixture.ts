@@ -300,4 +300,11 @@ export function daemonSetScenarios({ scenario, difference }) {
       await versions.are({ a: '1-', b: '2' });
     },
   );
+
+  scenario('does not warn of a pod that fails as it is deleted', async (scene) => {
+    const { deploy, pod, rollPastFailure, versions } = daemonSets(scene);
+    await deploy('a');
+    await rollPastFailure(await pod('a'), 'app:2');
+    await versions.are({ a: '2' });
+  });
 }

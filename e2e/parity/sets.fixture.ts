@@ -28,6 +28,13 @@ function sets(scene, resource) {
   const base = workloads(scene);
   const { at, list } = base;
   const change = (spec) => cluster.client.patch(resource, at, { spec });
+  const setImage = (image) =>
+    cluster.client.patch(
+      resource,
+      at,
+      { spec: { template: { spec: { containers: [{ name: 'app', image }] } } } },
+      { type: 'strategic' },
+    );
   const ofImage = (image) => (pod) =>
     pod.metadata.namespace === namespace && (!image || imageOf(pod) === image);
   const when = (check) =>
@@ -40,13 +47,7 @@ function sets(scene, resource) {
     change,
     when,
     statusIs: (expected) => when(({ status }) => expect(status).toMatchObject(expected)),
-    setImage: (image) =>
-      cluster.client.patch(
-        resource,
-        at,
-        { spec: { template: { spec: { containers: [{ name: 'app', image }] } } } },
-        { type: 'strategic' },
-      ),
+    setImage,
     hold: (step, image) => cluster.nodes.hold(step, ofImage(image)),
     behave: (behaviour, image) => cluster.nodes.behave(behaviour, ofImage(image)),
     unready: (pod) => base.setStatus(pod, { conditions: [{ type: 'Ready', status: 'False' }] }),
@@ -60,6 +61,19 @@ function sets(scene, resource) {
           revisions.map(({ data, revision }) => [imageOf(data.spec.template), revision]).sort(),
         ).toEqual(Object.entries(expected));
       }),
+    /** Rolls to `image` while old pods fail as they are deleted, which is what a real kubelet reports. */
+    async rollPastFailure(pod, image) {
+      const keep = (finalizers) =>
+        cluster.client.patch(Pods, pod.metadata, { metadata: { finalizers } });
+      cluster.nodes.behave({ exitCodeOnDelete: 143 }, { namespace });
+      await keep(['example.com/keep']);
+      await setImage(image);
+      await cluster.eventually(Pods, pod.metadata, ({ status }) => status.phase === 'Failed');
+      await consistently(async () => {
+        expect((await list(Events)).filter(({ type }) => type === 'Warning')).toEqual([]);
+      });
+      await keep(null);
+    },
     warned: (reason) =>
       eventually(async () =>
         expect(await list(Events)).toContainEqual(

@@ -480,4 +480,11 @@ export function statefulSetScenarios({ scenario, difference }) {
     await declare({ ...CLAIMED, replicas: 2, template: template('app:2') });
     await versions.are({ 0: '2', 1: '2' });
   });
+
+  scenario('does not warn of a pod that fails as it is deleted', async (scene) => {
+    const { deploy, pod, rollPastFailure, versions } = statefulSets(scene);
+    await deploy({ replicas: 2 });
+    await rollPastFailure(await pod(1), 'app:2');
+    await versions.are({ 0: '2', 1: '2' });
+  });
 }

@@ -15,7 +15,9 @@ export type Behaviour =
   /** It stays `Pending`, and its containers wait for this reason. */
   | { readonly waiting: string }
   /** The node refuses it for this reason, so it is `Failed` without having started. */
-  | { readonly rejected: string };
+  | { readonly rejected: string }
+  /** It runs until it is deleted. As on a real node, it is then `Succeeded` or `Failed` before it goes. */
+  | { readonly exitCodeOnDelete: number };
 
 interface Rule {
   readonly behaviour: Behaviour;
@@ -62,6 +64,7 @@ const FIELDS = new Map<string, (value: unknown) => boolean>([
   ['restarts', (value) => value === undefined || isCount(value)],
   ['waiting', isReason],
   ['rejected', isReason],
+  ['exitCodeOnDelete', isCount],
 ]);
 
 export function checked(behaviour: object): Behaviour {
@@ -70,8 +73,9 @@ export function checked(behaviour: object): Behaviour {
       throw new TypeError(`a behaviour cannot have ${key}: ${JSON.stringify(value)}`);
     }
   }
-  if (['exitCode', 'waiting', 'rejected'].filter((key) => key in behaviour).length !== 1) {
-    throw new TypeError('a behaviour needs exactly one of exitCode, waiting and rejected');
+  const kinds = ['exitCode', 'waiting', 'rejected', 'exitCodeOnDelete'];
+  if (kinds.filter((key) => key in behaviour).length !== 1) {
+    throw new TypeError(`a behaviour needs exactly one of ${kinds.join(', ')}`);
   }
   return behaviour as Behaviour;
 }

@@ -93,7 +93,8 @@ export function nodeController(simulation: Simulation): Controller {
       return pod.status?.startTime ? {} : { status: waitingStatus(pod, behaviour.waiting, time) };
     }
     startedAt.set(pod.metadata.uid, now);
-    const ready = (!behaviour || Boolean(behaviour.afterMs)) && mayBeReady(pod);
+    const exitsAtOnce = behaviour && 'exitCode' in behaviour && !behaviour.afterMs;
+    const ready = !exitsAtOnce && mayBeReady(pod);
     return { status: startedStatus(pod, { addresses: addressesOf(podsStarted++), ready, time }) };
   }
 
@@ -119,9 +120,9 @@ export function nodeController(simulation: Simulation): Controller {
   async function finish(pod: SimulatedPod, api: Api, now: number): Promise<void> {
     // With no grace left, only finalizers keep it.
     if (!pod.metadata.deletionGracePeriodSeconds || holds.holds('finish', pod)) return;
-    // A Job may wait for the last phase of a pod, and keeps the pod until then.
-    if (hasFinalizer(pod, JOB_TRACKING) && !isFinished(pod)) {
-      const killed = exitedStatus(pod, { exitCode: SIGTERM_EXIT, isFinal: true }, timestamp(now));
+    const exitCode = exitCodeOnDelete(pod, behaviours.of(pod));
+    if (exitCode !== undefined && !isFinished(pod)) {
+      const killed = exitedStatus(pod, { exitCode, isFinal: true }, timestamp(now));
       const status = pod.status?.phase === 'Running' ? killed : { phase: 'Failed' };
       await api.patch(podView, pod, { status }, STATUS_PATCH);
     }
@@ -179,6 +180,12 @@ export function nodeController(simulation: Simulation): Controller {
       return requeueAfterMs ? { requeueAfterMs } : undefined;
     },
   });
+}
+
+function exitCodeOnDelete(pod: SimulatedPod, behaviour: Behaviour | undefined): number | undefined {
+  if (behaviour && 'exitCodeOnDelete' in behaviour) return behaviour.exitCodeOnDelete;
+  // A Job may wait for the last phase of a pod, and keeps the pod until then.
+  return hasFinalizer(pod, JOB_TRACKING) ? SIGTERM_EXIT : undefined;
 }
 
 function isSchedulable(pod: SimulatedPod): boolean {

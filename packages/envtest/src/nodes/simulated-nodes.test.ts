@@ -225,6 +225,18 @@ describe('simulated nodes', () => {
     await until('a', ({ status }) => status.phase === 'Failed');
   });
 
+  it.concurrent.each([
+    [0, 'Succeeded'],
+    [137, 'Failed'],
+  ])('have any deleted pod exit with %d, if asked', async (exitCodeOnDelete, phase) => {
+    const { namespace, make, until, remove } = await setUp();
+    cluster.nodes.behave({ exitCodeOnDelete }, { namespace });
+    await make('a', {}, { finalizers: ['example.com/keep'] });
+    await until('a', isReady);
+    await remove('a');
+    await until('a', (pod) => pod.status.phase === phase && !isReady(pod));
+  });
+
   it.concurrent('bind a daemon pod to its node, though that is cordoned', async () => {
     const { make, until, stays } = await setUp();
     const { tolerations } = await reserveNode('pinned', { unschedulable: true });
