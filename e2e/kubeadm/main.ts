@@ -90,7 +90,9 @@ const worker = await Machine.boot('worker', '10.200.0.2', shares);
 await controlPlane.connect(worker);
 if (!(await runSteps(new Cluster(controlPlane, worker)))) process.exitCode = 1;
 if (keep) {
-  console.log(`The cluster stays until Ctrl-C. For a shell on its first node:\n${controlPlane.shell}`);
+  console.log(
+    `The cluster stays until Ctrl-C. For a shell on its first node:\n${controlPlane.shell}`,
+  );
   console.log(`export KUBECONFIG=${ADMIN_KUBECONFIG}`);
 } else {
   await Promise.all([controlPlane.destroy(), worker.destroy()]);

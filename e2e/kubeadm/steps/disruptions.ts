@@ -68,7 +68,7 @@ export async function podsLeaveDeadNode(cluster: Cluster): Promise<void> {
     // The dead node may only be cut off, so this pod must not run elsewhere until someone says so.
     await cluster.wait('pod/single-0', 'jsonpath={.metadata.deletionTimestamp}');
     assert.equal(await cluster.field('pod/single-0', '.spec.nodeName'), 'worker');
-    await cluster.kubectl('taint node/worker node.kubernetes.io/out-of-service=dead:NoExecute');
+    await cluster.kubectl('taint node worker node.kubernetes.io/out-of-service=dead:NoExecute');
     await until(async () => {
       assert.equal(await cluster.field('pod/single-0', '.spec.nodeName'), 'control-plane');
     });

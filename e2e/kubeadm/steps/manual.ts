@@ -4,13 +4,19 @@ import { ADMIN_KUBECONFIG, DEPLOY_FOLDER, type Cluster } from '../cluster/cluste
 import { GOS_IMAGE, OUR_IMAGE } from '../cluster/images.js';
 import { keepManagerLogs } from '../cluster/manager-log.js';
 import { whileServing } from '../cluster/requests.js';
-import { changeImage, leads, MANAGER_POD, MANIFEST, PATCHES } from '../cluster/static-pod.js';
-import { until } from '../cluster/until.js';
+import {
+  changeImage,
+  editManifest,
+  leads,
+  MANAGER_POD,
+  MANIFEST,
+  PATCHES,
+} from '../cluster/static-pod.js';
 import { KUBERNETES_VERSION } from '../machine/programs.js';
 import { webSettles } from './workloads.js';
 
 const shell = ({ controlPlane }: Cluster, script: string): Promise<string> =>
-  controlPlane.run(['env', `KUBECONFIG=${ADMIN_KUBECONFIG}`, 'bash', '-euc', script]);
+  controlPlane.run(['env', `KUBECONFIG=${ADMIN_KUBECONFIG}`, 'bash', '--norc', '-euc', script]);
 
 /** Runs our image once on the control plane node, with the node's files and network. */
 const RUN_IMAGE = `ctr -n k8s.io run --rm --net-host \
@@ -20,12 +26,17 @@ const RUN_IMAGE = `ctr -n k8s.io run --rm --net-host \
 export async function explainAnswers(cluster: Cluster): Promise<void> {
   const explain = `explain deployment/web --kubeconfig=${ADMIN_KUBECONFIG} --insecure-skip-tls-verify`;
   assert.match(await shell(cluster, `${RUN_IMAGE} ${explain}`), /deployment-controller decided/);
+  const forwarded = `
+    coproc { exec kubectl port-forward ${MANAGER_POD} 20257:10257; }
+    trap "kill $!" EXIT
+    read -r forwarding <&"$COPROC"
+    ${RUN_IMAGE} ${explain} --endpoint=https://127.0.0.1:20257`;
+  assert.match(await shell(cluster, forwarded), /deployment-controller decided/);
 }
 
 export async function dryRunFindsNothing(cluster: Cluster): Promise<void> {
   await changeImage(cluster, GOS_IMAGE);
-  await leads(cluster, GOS_IMAGE);
-  // Go's first round of work, after which the cluster is as Go wants it.
+  // So that some of what the dry run sees is Go's own work.
   await cluster.kubectl('rollout restart deployment/web');
   await webSettles(cluster);
   const flags = `$(sed -n 's/^ *- --/--/p' ${MANIFEST})`;
@@ -38,10 +49,7 @@ export async function manifestsRunBesideGo(cluster: Cluster): Promise<void> {
     'deployment replicaset endpointslice garbagecollector namespace attachdetach horizontalpodautoscaling ' +
     'serviceaccount root-ca-cert-publisher pvc-protection pv-protection podgc';
   const off = twelve.replaceAll(/ ?(\S+)/g, ',-$1');
-  await shell(cluster, `sed -i '/--controllers=/s/$/${off}/' ${MANIFEST}`);
-  await until(async () => {
-    assert.match(await cluster.field(MANAGER_POD, '.spec.containers[0].command'), /-podgc/);
-  });
+  await editManifest(cluster, `/--controllers=/s/$/${off}/`);
   await cluster.kubectl(`apply -k ${DEPLOY_FOLDER}`);
   await cluster.rolledOut(ours);
   const user = await cluster.kubectl(`exec ${ours} -- /nodejs/bin/node -p process.getuid()`);
@@ -55,13 +63,15 @@ export async function manifestsRunBesideGo(cluster: Cluster): Promise<void> {
   await cluster.kubectl(`scale ${ours} --replicas=0`);
   const pods = 'pods -n kube-system -l app.kubernetes.io/name=kube-controller-manager-ts';
   await cluster.wait(pods, 'delete');
-  await shell(cluster, `sed -i 's/${off}//' ${MANIFEST}`);
+  await editManifest(cluster, `s/${off}//`);
   await cluster.kubectl(`delete -k ${DEPLOY_FOLDER}`);
 }
 
-/** The manifest has Go's image at this point, so only the patch can bring ours. */
+/** The first upgrade starts from Go's image, and the second from ours. Each begins by running a Job. */
 export async function upgradeAppliesPatch(cluster: Cluster): Promise<void> {
   await leads(cluster, GOS_IMAGE);
-  await shell(cluster, `kubeadm upgrade apply v${KUBERNETES_VERSION} --yes --patches ${PATCHES}`);
-  await leads(cluster, OUR_IMAGE);
+  for (let round = 1; round <= 2; round++) {
+    await shell(cluster, `kubeadm upgrade apply v${KUBERNETES_VERSION} --yes --patches ${PATCHES}`);
+    await leads(cluster, OUR_IMAGE);
+  }
 }

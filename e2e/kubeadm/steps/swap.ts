@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import type { Cluster } from '../cluster/cluster.js';
 import { GOS_IMAGE, loadImage, OUR_IMAGE } from '../cluster/images.js';
 import { whileServing } from '../cluster/requests.js';
-import { changeImage, leads } from '../cluster/static-pod.js';
+import { changeImage } from '../cluster/static-pod.js';
 import { until } from '../cluster/until.js';
 import { webSettles } from './workloads.js';
 
@@ -46,7 +46,6 @@ export async function swapsInMidRollout(cluster: Cluster): Promise<void> {
     const revisionsBefore = await revisions(cluster);
     for (const image of [GOS_IMAGE, OUR_IMAGE]) {
       await changeImage(cluster, image);
-      await leads(cluster, image);
       await cluster.kubectl(`exec ${waiting} -- touch /tmp/ready`);
       passed.push(waiting);
       waiting = await waitingPod(cluster, passed);

@@ -54,7 +54,10 @@ export async function jobsFinish(cluster: Cluster): Promise<void> {
     ['job/too-slow', 'DeadlineExceeded'],
   ] as const) {
     await cluster.wait(job, 'condition=Failed');
-    assert.equal(await cluster.field(job, '.status.conditions[?(@.type=="Failed")].reason'), reason);
+    assert.equal(
+      await cluster.field(job, '.status.conditions[?(@.type=="Failed")].reason'),
+      reason,
+    );
     assert.equal(await cluster.field(job, '.status.failed'), '1');
   }
 
