@@ -44,6 +44,9 @@ export const NETWORK_FAULTS: readonly Fault[] = [
     instead: 'nothing',
     isDropped: happens(0.5),
   })),
+  some('writes wait in admission', isWrite, ({ query }) => ({
+    delayMs: between(10, parseInt(query.get('timeout') ?? '') || MOST_DELAY_MS),
+  })),
   some('requests are slow', isAny, () => ({ delayMs: late() })),
   some('writes land after they have failed', isWrite, () => ({
     instead: 'reset',
@@ -107,14 +110,14 @@ export const NODE_FAULTS: readonly Fault[] = [
 function some(
   what: string,
   matches: (request: ApiRequest) => boolean,
-  mishap: () => Mishap,
+  mishap: (request: ApiRequest) => Mishap,
 ): Fault {
   return async ({ replicas, note }) => {
     const [share, durationMs] = [pick([0.1, 0.3, 0.7]), between(200, 4000)];
     note(`for ${durationMs} ms, ${share} of ${what}`);
     const befall = (request: ApiRequest) => {
       if (!matches(request) || !happens(share)) return undefined;
-      const chosen = mishap();
+      const chosen = mishap(request);
       note(`${request.method} ${request.path} ${JSON.stringify(chosen)}`);
       return chosen;
     };

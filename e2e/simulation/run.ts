@@ -27,7 +27,7 @@ import { describe } from './trace.js';
 const ROUNDS = 3;
 /** A quota that was charged for a create which failed is right again after five minutes. */
 const CONVERGENCE_MS = 400_000;
-/** How long it must stay converged. A write that is still on its way lands within this. */
+/** How long it must stay converged. */
 const QUIET_MS = 4000;
 
 export interface Result {

@@ -149,6 +149,24 @@ it('makes one Job for a time although it cannot record it, even with no history'
   expect(proxy.matching(creates())).toHaveLength(1);
 });
 
+it('keeps a Job for as long as an earlier try to make it may yet land', async () => {
+  const clock = new VirtualClock();
+  await create(dailyAt(hoursAgo(2)), hoursAgo(26), { successfulJobsHistoryLimit: 0 });
+  proxy.inject(creates(), { type: 'refuse', code: 504, times: 1 });
+  await run({ clock });
+  await eventually(async () => {
+    await clock.advance(10);
+    expect(await jobs()).toHaveLength(1);
+  });
+  await complete((await jobs())[0].metadata);
+  await explains('while an unanswered create could make it again');
+  expect(await jobs()).toHaveLength(1);
+  await eventually(async () => {
+    await clock.advance(40_000);
+    expect(await jobs()).toEqual([]);
+  });
+});
+
 it('makes no second Job for a time whose first is deleted before it is recorded', async () => {
   await create(dailyAt(hoursAgo(2)), hoursAgo(26));
   const allow = proxy.inject({ subresource: 'status', namespace }, { type: 'refuse', code: 403 });

@@ -5,6 +5,7 @@ import {
   endOfJob,
   inParallel,
   isAddressable,
+  isOutcomeUnknown,
   isTerminating,
   Jobs,
   messageOf,
@@ -194,8 +195,10 @@ async function start(
 async function createJob(
   cronJob: CronJob,
   time: number,
-  { api, clock, events, explain, state }: Context,
+  { api, clock, events, explain, memory, state }: Context,
 ): Promise<Job | undefined> {
+  const name = jobNameFor(cronJob, time);
+  memory.repeatedCreates.sending(name, clock.monotonic());
   try {
     // The schedule is read in the process's zone by default, but the annotation is then in UTC.
     const zone = state.zones.get(cronJob.spec?.timeZone ?? 'UTC');
@@ -204,6 +207,7 @@ async function createJob(
     events.normal(CronJobs, cronJob, 'SuccessfulCreate', `Created job ${job.metadata.name}`);
     return job;
   } catch (error) {
+    if (isOutcomeUnknown(error)) memory.repeatedCreates.outcomeUnknown(name, clock.monotonic());
     explain(`It cannot create its Job: ${messageOf(error)}`);
     if (hasReason(error, 'NamespaceTerminating')) return undefined;
     if (!hasReason(error, 'AlreadyExists'))
@@ -217,11 +221,19 @@ async function createJob(
 async function deleteJobs(
   cronJob: CronJob,
   jobs: readonly Job[],
-  { api, events, explain }: Context,
+  { api, clock, events, explain, memory, requeueAfter }: Context,
 ): Promise<boolean> {
   let refusals = 0;
+  let isOneKept = false;
   for (const job of jobs) {
     const { name } = job.metadata;
+    const keepForMs = memory.repeatedCreates.keepForMs(name, clock.monotonic());
+    if (keepForMs > 0) {
+      explain(`It keeps the Job ${name} while an unanswered create could make it again.`);
+      requeueAfter(keepForMs);
+      isOneKept = true;
+      continue;
+    }
     try {
       const existed = await api.delete(Jobs, job, { propagationPolicy: 'Background' });
       if (existed) events.normal(CronJobs, cronJob, 'SuccessfulDelete', `Deleted job ${name}`);
@@ -233,7 +245,7 @@ async function deleteJobs(
       if (++refusals === MOST_REFUSED_DELETES) break;
     }
   }
-  return refusals === 0;
+  return refusals === 0 && !isOneKept;
 }
 
 /** What has run is so whatever else has changed, so only another writer of the status makes this give way. */
