@@ -79,7 +79,7 @@ export const PROCESS_FAULTS: readonly Fault[] = [
     leader.start();
   },
   async (scene) => {
-    const [leader, durationMs] = [await aim(scene), between(5000, 25_000)];
+    const [leader, durationMs] = [await aim(scene), between(happens(0.3) ? 5000 : 16_000, 20_000)];
     scene.note(`${leader.name} is frozen for ${durationMs} ms`);
     leader.freeze(durationMs);
     await sleep(durationMs);
@@ -160,17 +160,20 @@ async function disconnect(
 /** Resolves to the leader when one of its next few writes has landed, and it has yet to hear of that. */
 function aim(scene: Scene): Promise<Replica> {
   const { scheduler } = scene;
-  const [leader, caller] = [leaderOf(scene), scheduler.current];
-  let left = between(1, 6);
+  const caller = scheduler.current;
+  // A create is the write that does most harm when it is repeated.
+  const isAtCreate = happens(0.6);
+  let left = between(1, isAtCreate ? 3 : 6);
   return new Promise((resolve) => {
     const strike = () => {
-      leader.link.writeListeners.delete(count);
-      resolve(leader);
+      for (const { link } of scene.replicas) link.writeListeners.delete(count);
+      resolve(leaderOf(scene));
     };
-    const count = ({ resource }: ApiRequest) => {
-      if (resource?.kind !== 'Lease' && --left === 0) scheduler.after(0, strike, caller);
+    const count = ({ method, resource }: ApiRequest) => {
+      if (resource?.kind === 'Lease' || (isAtCreate && method !== 'POST')) return;
+      if (--left === 0) scheduler.after(0, strike, caller);
     };
-    leader.link.writeListeners.add(count);
+    for (const { link } of scene.replicas) link.writeListeners.add(count);
     scheduler.after(AIM_MS, strike);
   });
 }

@@ -31,7 +31,7 @@ export class Link {
   /** By resource: until when its lists and watches show nothing new. */
   readonly lagsUntilMs = new Map<string, number>();
   /** Called when the server has acted on a write, before the answer leaves. */
-  readonly writeListeners = new Set<(request: ApiRequest, answer: Answer) => void>();
+  readonly writeListeners = new Set<(request: ApiRequest) => void>();
   downUntilMs = 0;
   readonly #connections = new Set<SimulatedConnection>();
 
@@ -156,7 +156,7 @@ class Exchange {
     const { server, writeListeners } = this.#link;
     if (!request.isWatch) {
       const answer = server.answer(request);
-      if (request.method !== 'GET') for (const listen of writeListeners) listen(request, answer);
+      if (request.method !== 'GET') for (const listen of writeListeners) listen(request);
       if (isAnswered) this.#answer(answer);
     } else if (isAnswered && !this.#isOver && !this.connection.isBroken) {
       this.#deliver(() => this.#open(200));

@@ -111,7 +111,8 @@ export class Run {
       note,
       busy: this.#busy,
     };
-    await sleep(between(0, 1500));
+    // The first faults may strike while the controllers are busiest, with all that was just made.
+    await sleep(pick([0, 1500]));
     for (let round = 0; round < ROUNDS; round++) await this.#round(scene, workload);
     note('none from here on');
 
