@@ -97,6 +97,7 @@ export { ConfigError } from './transport/errors.js';
 export { loadKubeconfig, type Kubeconfig, type KubeconfigOptions } from './transport/kubeconfig.js';
 
 export { createLogger, printable, type Logger, type LoggerOptions } from './telemetry/logger.js';
+export { counted } from './telemetry/counted.js';
 export { messageOf } from './telemetry/message-of.js';
 export type { Metrics, MetricSpec } from './telemetry/metrics.js';
 export { backoffMs, type Backoff } from './time/backoff.js';
@@ -196,4 +197,6 @@ export type { CachesOf, Term, Watches } from './controller/term.js';
 
 export { wasLastHeldByAnotherProgram } from './leader/lease-record.js';
 export type { Confinement, ElectionOptions, ManagerOptions } from './manager/manager-options.js';
+export type { Opinion, Unread } from './controller/inquiry.js';
+export { Inspector, type InspectorOptions } from './manager/inspector.js';
 export { Manager, runControllers, type ManagerStatus } from './manager/manager.js';

@@ -56,6 +56,7 @@ export class Collector {
     if (blockers[0]) {
       const others = blockers.length > 1 ? ` and ${blockers.length - 1} more` : '';
       pass.explain(`Its foreground deletion waits for ${keyOfVertex(blockers[0])}${others}.`);
+      for (const { view, object } of blockers) pass.reportWait(view, () => [object]);
     } else if (!this.#waitsForLists(pass)) {
       pass.explain('No dependent blocks its foreground deletion any longer.');
       await liftFinalizer(pass.api, owner, FOREGROUND);

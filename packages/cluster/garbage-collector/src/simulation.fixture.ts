@@ -147,6 +147,7 @@ export class Simulation {
       await line.spec.reconcile(key, {
         api: this.#api,
         explain: () => undefined,
+        reportWait: () => undefined,
         hasWaited: () => true,
         requeueAfter: (delayMs: number) => lineFor(line, delayMs).add(key),
       } as unknown as Pass);

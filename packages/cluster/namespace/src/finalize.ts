@@ -1,4 +1,12 @@
-import { deepEqual, hasReason, Namespaces, type Namespace, type Pass, type Term } from '@kcm/core';
+import {
+  APIServices,
+  deepEqual,
+  hasReason,
+  Namespaces,
+  type Namespace,
+  type Pass,
+  type Term,
+} from '@kcm/core';
 import { conditionsFor, merged } from './conditions.js';
 import { isNothingLeft, type Remaining } from './remaining.js';
 
@@ -11,7 +19,7 @@ const FINALIZER = 'kubernetes';
 export async function reportAndFinalize(
   namespace: Namespace,
   remaining: Remaining,
-  { api, now, explain, logger }: Pass & Pick<Term, 'logger'>,
+  { api, now, explain, reportWait, logger }: Pass & Pick<Term, 'logger'>,
 ): Promise<void> {
   const { metadata, spec, status } = namespace;
   const others = spec?.finalizers?.filter((finalizer) => finalizer !== FINALIZER) ?? [];
@@ -21,6 +29,7 @@ export async function reportAndFinalize(
   const conditions = merged(stored, wanted, now);
   const blockers = wanted.filter((condition) => condition.status === 'True');
   for (const { message = '' } of blockers) explain(`${message}.`);
+  reportWaits(metadata.name, remaining, reportWait);
 
   const isLastStep = isNothingLeft(remaining) && awaited.length === 0;
   let current = namespace;
@@ -39,6 +48,19 @@ export async function reportAndFinalize(
   if (!isNothingLeft(remaining)) return;
   explain(awaited.length === 0 ? 'It is empty, so it may go.' : waitingFor(awaited));
   if (spec?.finalizers?.includes(FINALIZER)) await finalize(api, current, others);
+}
+
+function reportWaits(
+  namespace: string,
+  { contents, undiscovered }: Remaining,
+  reportWait: Pass['reportWait'],
+): void {
+  for (const { kind, objects } of contents) {
+    reportWait(kind.view, () => objects.names.map((name) => ({ metadata: { namespace, name } })));
+  }
+  reportWait(APIServices, () =>
+    undiscovered.map(({ group, version }) => ({ metadata: { name: `${version}.${group}` } })),
+  );
 }
 
 /**

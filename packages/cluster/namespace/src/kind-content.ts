@@ -25,7 +25,7 @@ export class KindContent {
   /** Why something that is still there could not be deleted. */
   deleteError?: string;
 
-  constructor(readonly kind: Pick<Kind, 'id' | 'group' | 'plural'>) {}
+  constructor(readonly kind: Pick<Kind, 'id' | 'group' | 'plural' | 'view'>) {}
 
   /** Whether the server has said that there is nothing. */
   get isEmpty(): boolean {

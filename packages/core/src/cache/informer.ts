@@ -31,6 +31,8 @@ export interface InformerContext {
   readonly freeze?: boolean;
   /** How long a silent watch may keep a write waiting before the kind is listed again. */
   readonly catchUpMs?: number;
+  /** Has `run` end after one list, whether or not that succeeds, and watch nothing. */
+  readonly listsOnce?: boolean;
 }
 
 /** A copy of every object of one resource, kept up to date. */
@@ -48,6 +50,7 @@ export class Informer<T extends KubeObject = KubeObject> {
   #cursor = '';
   #changedAt = '';
   #widened?: Promise<void>;
+  #onlyList?: Promise<void>;
 
   /** @param firstShape The part of `view` to decode until `widen` asks for more. */
   constructor(
@@ -148,7 +151,8 @@ export class Informer<T extends KubeObject = KubeObject> {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    await this.#source.run(signal);
+    if (this.#context.listsOnce) await (this.#onlyList ??= this.#source.listOnce(signal));
+    else await this.#source.run(signal);
     this.#waiters.close();
   }
 

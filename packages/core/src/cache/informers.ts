@@ -39,8 +39,9 @@ export class Informers {
       this.confined(view).map((part) => ({ controller, view: part })),
     );
     const all = merged(watchers);
+    // Deferred fields take a second list.
     const canDefer = ({ view }: Watcher): boolean =>
-      watchers.some((other) => other.view.id === view.neededOnlyWith);
+      !context.listsOnce && watchers.some((other) => other.view.id === view.neededOnlyWith);
     const first = merged(watchers.filter((watcher) => !canDefer(watcher)));
     this.standing = [...all].map(([id, view]) => {
       // A cache of whole objects also keeps their nulls, which a part of it would not.

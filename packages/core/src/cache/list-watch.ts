@@ -117,6 +117,16 @@ export class ListWatch<T extends KubeObject> {
     }
   }
 
+  /** In place of `run`. It never rejects: see `failure`. */
+  async listOnce(signal: AbortSignal): Promise<void> {
+    try {
+      await this.sink.replace((receive) => this.#readAll(receive, signal));
+    } catch (error) {
+      this.#listFailedWith = error instanceof ApiError ? error.code : undefined;
+      this.#failure = messageOf(error);
+    }
+  }
+
   /** A list with no version is consistent, so it is right even if its version is lower than the last. */
   async #list(signal: AbortSignal): Promise<State> {
     this.#mustList = this.#isConfirmed = false;

@@ -25,6 +25,7 @@ import type { OutboxContext } from './event-outbox.js';
 import { EventWriter, noEvents } from './event-recorder.js';
 import type { DebugPage, Explanation, KeyedExplanation, Problem } from './explanation.js';
 import type { HeadStart } from './head-start.js';
+import type { Inquiry } from './inquiry.js';
 import type { MutatingWebhooks } from './mutating-webhooks.js';
 import { permits } from './permissions.js';
 import type { PlannedWrite } from './planned-write.js';
@@ -52,6 +53,8 @@ export interface TermContext extends Pick<Term, 'certificateAuthority'> {
   readonly dryRun?: (write: PlannedWrite) => void;
   readonly reconcileMetrics?: boolean;
   readonly onOwnEvent?: OutboxContext['onOwnEvent'];
+  /** If set, a key is reconciled only when it is asked about. */
+  readonly inquiry?: Inquiry;
 }
 
 /** One controller during one term of leadership. */
@@ -101,6 +104,10 @@ export class ControllerRun {
     return this.#started;
   }
 
+  get informers(): Informer[] {
+    return [...this.#informers].map(({ informer }) => informer);
+  }
+
   /** The kinds that keep it from starting, since the server does not serve them. */
   get unserved(): View[] {
     const views = this.#awaited.flatMap(({ isUnserved, view }) => (isUnserved ? [view] : []));
@@ -120,7 +127,7 @@ export class ControllerRun {
     const caches = Object.entries(this.controller.watches).map(
       ([name, view]) => [name, this.#watch(view)] as const,
     );
-    this.#awaited = [...this.#informers].map(({ informer }) => informer);
+    this.#awaited = this.informers;
     await abortable(Promise.all(caches.map(([, cache]) => cache.synced)), signal);
     this.#awaited = [];
     const deferred = this.shared.informers.deferredFor(this.controller.name);
@@ -184,6 +191,7 @@ export class ControllerRun {
     const { signal, clock, logger, metrics, rest, policy, dryRun } = this.#context;
     const component = dryRun ? false : this.controller.eventSource;
     const reader = new Reader(rest, policy);
+    const unsent = this.shared.inquiry?.events ?? noEvents;
     const term: Term = {
       caches,
       options: this.controller.values,
@@ -192,7 +200,7 @@ export class ControllerRun {
       logger,
       metrics,
       reader,
-      events: component ? new EventWriter({ ...this.#context, component }) : noEvents,
+      events: component ? new EventWriter({ ...this.#context, component }) : unsent,
       discovery: new DiscoveryCache(() => reader.discover(), clock),
       isDryRun: dryRun !== undefined,
       certificateAuthority: this.shared.certificateAuthority,

@@ -1,3 +1,4 @@
+import type { ObjectName } from '../api/model.js';
 import type { View } from '../api/resource.js';
 import type { Api } from './api.js';
 import type { Explanation } from './explanation.js';
@@ -14,6 +15,14 @@ export interface Pass {
   readonly now: number;
   /** Notes what was decided and why, in a plain sentence, for `explain`. */
   readonly explain: (note: string) => void;
+  /**
+   * Says that the object has not reached its goal, and which objects it waits for, so that `kubectl why`
+   * can follow them. If `objects` gives none, it says nothing. A running manager never calls `objects`.
+   */
+  readonly reportWait: (
+    resource?: View,
+    objects?: () => Iterable<{ readonly metadata: ObjectName }>,
+  ) => void;
   /** Has the key reconciled again by then, however this reconcile ends. */
   readonly requeueAfter: (delayMs: number) => void;
   /**

@@ -11,6 +11,7 @@ import { Decisions } from './decisions.js';
 import type { Explanation, KeyedExplanation } from './explanation.js';
 import { Failures } from './failures.js';
 import type { HeadStart } from './head-start.js';
+import type { Inquiry } from './inquiry.js';
 import { Journal } from './journal.js';
 import type { Pass, Queue, QueueSpec } from './queue.js';
 import {
@@ -22,6 +23,7 @@ import { Waits } from './waits.js';
 
 const WORKERS = 5;
 const MOST_NOTES = 20;
+const ignore = (): void => undefined;
 
 export interface ReconcilerContext extends ApiContext {
   readonly policy: ClientPolicy;
@@ -31,6 +33,7 @@ export interface ReconcilerContext extends ApiContext {
   readonly signal: AbortSignal;
   readonly headStart: HeadStart;
   readonly reconcileMetrics?: boolean;
+  readonly inquiry?: Inquiry;
 }
 
 /** Runs the reconciles of one queue, and deals with what each returns or throws. */
@@ -76,17 +79,24 @@ export class Reconciler implements Queue {
   }
 
   add(key: string, background?: boolean): void {
-    if (background && this.spec.startsOnSchedule && this.#schedule) {
+    if (this.context.inquiry) this.context.inquiry.add(this, key);
+    else if (background && this.spec.startsOnSchedule && this.#schedule) {
       const { origin } = this.#schedule;
       this.addAfter(key, this.#schedule.nextAt(key, origin) - this.context.clock.monotonic());
     } else this.workers.queue.add(key, background);
   }
 
   addAfter(key: string, delayMs: number): void {
-    this.workers.queue.addAfter(key, delayMs);
+    if (!this.context.inquiry) this.workers.queue.addAfter(key, delayMs);
+  }
+
+  /** For an inquiry, which queues nothing. */
+  reconcileNow(key: string): Promise<unknown> {
+    return this.#work(key, ignore);
   }
 
   explain(key: string): Explanation {
+    this.context.inquiry?.add(this, key);
     const { queue } = this.workers;
     const state = this.#activeAt.has(key)
       ? 'running'
@@ -161,7 +171,7 @@ export class Reconciler implements Queue {
   }
 
   /** The parts of a pass that put work off. `asked` collects the names given to `hasWaited`. */
-  #delays(key: string, asked: Set<string>): Omit<Pass, 'api' | 'now' | 'explain'> {
+  #delays(key: string, asked: Set<string>): Omit<Pass, 'api' | 'now' | 'explain' | 'reportWait'> {
     const { clock, dryRun, headStart } = this.context;
     const requeueAfter = (delayMs: number): void => {
       this.addAfter(key, delayMs);
@@ -202,6 +212,7 @@ export class Reconciler implements Queue {
         api,
         now,
         explain,
+        reportWait: this.context.inquiry?.reportWait ?? ignore,
         ...this.#delays(key, asked),
       });
       this.#waits.keepOnly(key, asked);

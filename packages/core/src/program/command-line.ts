@@ -53,7 +53,7 @@ export class CommandLine {
 
     /** Gives a flag its long name with dashes, so that `-v=2`, `-v2` and `--kube_api_qps` work. */
     function respelled(argument: string): string {
-      const [, letter, value] = /^-([a-z])(?:=?(.+))?$/s.exec(argument) ?? [];
+      const [, letter, value] = /^-([a-zA-Z])(?:=?(.+))?$/s.exec(argument) ?? [];
       const flag = letter && known.find(({ short }) => short === letter);
       // `-horizontalpodautoscaling`, as a value of --controllers, is not `-h`.
       if (flag && (flag.kind !== 'boolean' || value === undefined)) {

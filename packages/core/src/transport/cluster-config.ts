@@ -39,6 +39,8 @@ export interface ClusterConfig {
   readonly serverName?: string;
   readonly proxyUrl?: string;
   readonly user: UserConfig;
+  /** The context's namespace, if it has one. Only a command for people should heed it. */
+  readonly namespace?: string;
   /** What kubectl also accepts, but is likely a slip. A manager logs each. */
   readonly warnings?: readonly string[];
   /** @internal Takes the place of sockets, for the simulation. */

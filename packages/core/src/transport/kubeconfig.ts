@@ -16,6 +16,8 @@ export type Kubeconfig = string | { exportConfig(): string } | ClusterConfig;
 export interface KubeconfigOptions {
   /** Default: the files in $KUBECONFIG, and then the service account of the pod that we run in. */
   readonly kubeconfig?: Kubeconfig;
+  /** Replaces the kubeconfig's current context. */
+  readonly context?: string;
   /** Replaces the kubeconfig's server. */
   readonly server?: string;
   /** Default: `process.env`. */
@@ -31,6 +33,10 @@ export async function loadKubeconfig(options: KubeconfigOptions = {}): Promise<C
   const server = options.server === '' ? undefined : options.server;
   if (typeof kubeconfig === 'object' && 'server' in kubeconfig) return kubeconfig;
   const files = await readFiles(kubeconfig, env.KUBECONFIG);
+  // It comes first, as a file that says nothing else would.
+  if (options.context) {
+    files.unshift(new Section({ 'current-context': options.context }, 'kubeconfig', ''));
+  }
   const config = files.length > 0 ? fromFiles(files, server) : withoutFiles(server, env);
   return { ...config, proxyUrl: config.proxyUrl ?? proxyFromEnvironment(config.server, env) };
 }
@@ -81,9 +87,11 @@ function fromFiles(files: Section[], serverOverride: string | undefined): Cluste
   const serverName = cluster.text('tls-server-name');
   const config = { server, ca, insecure, serverName, proxyUrl };
   const slip = slipIn(user, context);
+  const namespace = context.text('namespace');
   return {
     ...config,
     user: user ? readUser(user, cluster) : {},
+    ...(namespace && { namespace }),
     ...(slip && { warnings: [slip] }),
   };
 }

@@ -1,4 +1,4 @@
-import { keyOf, Services, type EventRecorder } from '@kcm/core';
+import { counted, keyOf, Services, type EventRecorder } from '@kcm/core';
 import type { ServiceView } from '@kcm/service-endpoints';
 import type { Plan } from './plan.js';
 
@@ -54,8 +54,4 @@ export function describePlan({ families, stranded, distribution, first, last }: 
     ...(distribution ? [`Hints follow the traffic distribution ${distribution}.`] : []),
     ...(first.length + last.length === 0 ? ['The slices are up to date.'] : []),
   ];
-}
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

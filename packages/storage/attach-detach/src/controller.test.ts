@@ -36,7 +36,7 @@ async function stuck(settings, volume) {
 it('forces a detach from a node that is not ready after six minutes, and no sooner', async () => {
   const stage = await stuck();
   await stage.setReady('a', 'Unknown');
-  await stage.untilSaid(/not ready, so it is detached by force in 6m/);
+  await stage.untilSaid(/not ready, so it is detached by force within 6m/);
   await stage.clock.advance(6 * MINUTE_MS - 1);
   await stage.stays('a', 'a');
   await stage.until('b', 'b');
@@ -67,7 +67,7 @@ it.each([
       volume,
     );
     await client.delete(Nodes, { name: 'a' });
-    await untilSaid(/deleted, so it is detached by force in 30s/);
+    await untilSaid(/deleted, so it is detached by force within 30s/);
     await stays(attached[0], '');
     await clock.advance(30_000);
     await until(attached[1], 'b');
@@ -86,7 +86,7 @@ it('waits for a node that was deleted before it started, but not for one that ha
   await stop();
   await Promise.all([removePod('new'), client.delete(Nodes, { name: 'b' })]);
   await start();
-  await untilSaid(/deleted, so it is detached by force in 6m/);
+  await untilSaid(/deleted, so it is detached by force within 6m/);
   await stays('b', '');
   await clock.advance(6 * MINUTE_MS);
   await until('', '');

@@ -99,6 +99,7 @@ export class SteppedTerm {
         ...state,
         api,
         explain: () => undefined,
+        reportWait: () => undefined,
         time: () => undefined,
         requeueAfter: (delayMs) => addAfter(key, delayMs),
         events: { normal: () => undefined, warning: () => undefined },

@@ -12,7 +12,12 @@ import { expireUncertainWrites, expiryMs, uncertainAfter } from './placement/unc
 import { canAttach, volumeStateOf } from './placement/volume-state.js';
 import type { TermState, VolumeOnNode, VolumeState } from './placement/volume-state.js';
 import type { Timer } from './reporting/durations.js';
-import { ATTACH_TIMEOUT_MS, attachFailed, eventsFor } from './reporting/pod-events.js';
+import {
+  ATTACH_TIMEOUT_MS,
+  attachFailed,
+  eventsFor,
+  otherHolders,
+} from './reporting/pod-events.js';
 import { describeStep } from './reporting/step-descriptions.js';
 import { AttachmentView, NodeView, PodView } from './views.js';
 
@@ -41,6 +46,11 @@ export async function reconcileVolume(volumeName: string, context: Context): Pro
     announce(found, placement, step, context);
     if (AT_REST.includes(step.status) && expiryMs(placement.memo) === Infinity) continue;
     context.explain(describeStep(found, placement, step));
+    context.reportWait(NodeView, () =>
+      [placement, ...(step.status === 'blocked' ? otherHolders(found, placement) : [])].map(
+        ({ nodeName }) => ({ metadata: { name: nodeName } }),
+      ),
+    );
     context.requeueAfter(nextLookInMs(placement, step, context));
   }
   const memos = found.placements.flatMap(({ memo }) =>

@@ -33,7 +33,10 @@ export const persistentVolumeClaimProtection = defineController({
     protect(claim, context, {
       kind: PersistentVolumeClaims,
       finalizer: 'kubernetes.io/pvc-protection',
-      reasonToKeep: () => keptFor(context.related.users),
+      reasonToKeep() {
+        context.reportWait(Pods, () => context.related.users);
+        return keptFor(context.related.users);
+      },
       async liveReasonToKeep() {
         const { items } = await context.state.listPods(claim.metadata.namespace);
         return keptFor(items.filter((pod) => uses(pod, claim)));

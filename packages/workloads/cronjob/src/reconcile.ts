@@ -71,7 +71,10 @@ async function followSchedule(
   const { api, explain, memory, news, now, requeueAfter, state } = context;
   if (isTerminating(cronJob)) explain('It is being deleted, so it starts no Jobs.');
   const read = isTerminating(cronJob) ? undefined : readSchedule(cronJob, context);
-  if (!read) return history;
+  if (!read) {
+    context.reportWait();
+    return history;
+  }
   const since = history.lastScheduledAt ?? Date.parse(cronJob.metadata.creationTimestamp ?? '');
   const timetable = new Timetable(read.schedule, read.zone, since);
   const editedAt = await memory.edits.passedOverUntil(
@@ -83,10 +86,12 @@ async function followSchedule(
     explain(`Its schedule was edited at ${timestamp(editedAt)}, and earlier times do not count.`);
   if (cronJob.spec?.suspend) {
     explain('It is suspended, so it starts no Jobs.');
+    context.reportWait();
     return history;
   }
   const next = timetable.next(Math.max(now, since));
   if (next === undefined) {
+    context.reportWait();
     news.tell(
       'warning',
       'InvalidSchedule',
@@ -145,6 +150,7 @@ async function start(
 ): Promise<History> {
   const { caches, explain, news, requeueAfter } = context;
   const { time } = due;
+  context.reportWait();
   if (due.isTooLate) {
     const when = new Date(time).toUTCString().replace('GMT', '+0000');
     news.tell('warning', 'MissSchedule', `Missed scheduled time to start a job: ${when}`);
@@ -175,6 +181,7 @@ async function start(
   const [running] = history.active;
   if (running && policy === 'Forbid') {
     explain(`The run of ${timestamp(time)} waits for the Job ${running.metadata.name} to end.`);
+    context.reportWait(Jobs, () => history.active);
     news.tell(
       'normal',
       'JobAlreadyActive',

@@ -1,4 +1,4 @@
-import { DaemonSets, deepEqual, isTerminating, type DaemonSet } from '@kcm/core';
+import { DaemonSets, deepEqual, isReady, isTerminating, Pods, type DaemonSet } from '@kcm/core';
 import { inBatches } from '@kcm/pod-control';
 import {
   beyondLimit,
@@ -7,7 +7,7 @@ import {
   type History,
   type Revision,
 } from '@kcm/revision-history';
-import type { Context } from './context.js';
+import { pods, type Context } from './context.js';
 import { PodWriter } from './pod-writer.js';
 import { byPlace, HASH_LABEL, hashOf, placeIn } from './pods.js';
 import { Progress } from './progress.js';
@@ -34,6 +34,11 @@ export async function reconcile(set: DaemonSet, context: Context): Promise<void>
   await updatePlans(set, [hash, ...history.equivalent.map(hashFor)], progress, context);
   const { creations, deletions, updating, notes } = stepsFor(set, progress.plans);
   notes.forEach(explain);
+  const { available, desired } = progress.plans.totals;
+  if (available < desired) context.reportWait();
+  context.reportWait(Pods, () =>
+    pods.of(set, context.caches.pods).filter((pod) => !isReady(pod) || isTerminating(pod)),
+  );
 
   const writer = new PodWriter(set, hash, progress, context);
   // A refusal ends its batches, so the update has its own, which no other node can hold up.

@@ -1,4 +1,4 @@
-import type { DaemonSet } from '@kcm/core';
+import { counted, type DaemonSet } from '@kcm/core';
 import type { Deletion } from './node-plan.js';
 import { firstOf, type NodePlans } from './node-plans.js';
 import { limitOf, strategyOf } from './strategy.js';
@@ -36,7 +36,7 @@ export function stepsFor(set: DaemonSet, plans: NodePlans): Steps {
   }
 
   const notes = [
-    `${desired} nodes should run it. ${available} have an available pod, and ${updated} an updated one.`,
+    `${counted(desired, 'node')} should run it. ${counted(available, 'has', 'have')} an available pod, and ${updated} an updated one.`,
   ];
   if (creations.length > 0) notes.push(`Creating pods for ${listed(creations)}.`);
   if (deletions.length > 0) {

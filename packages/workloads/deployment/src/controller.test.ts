@@ -199,7 +199,7 @@ it('rolls out within the surge, without repeating a status, and then has nothing
   const planned = [];
   await run({ dryRun: (write) => planned.push(write) });
   await eventually(() =>
-    expect(explanation().notes).toEqual(['All 12 pods are up to date and available.']),
+    expect(explanation().notes).toEqual(['Its 12 pods are up to date and available.']),
   );
   await consistently(() => expect(planned).toEqual([]), { forMs: 700 });
 });

@@ -1,10 +1,8 @@
 import {
-  byController,
   claim,
   controllerOf,
   Deployments,
   inParallel,
-  isFinished,
   isTerminating,
   messageOf,
   hasReason,
@@ -20,6 +18,7 @@ import type { Family } from './family.js';
 import { expiredSets, rollBack } from './history.js';
 import { isComplete, progressing } from './progress.js';
 import { report } from './report.js';
+import { livePodsOf, reportWaits } from './waits.js';
 import { rolloutStep, type Step } from './rollout.js';
 import { hasBeenScaled, scalingStep } from './scaling.js';
 
@@ -48,11 +47,12 @@ export async function reconcile(deployment: Deployment, context: Context): Promi
   const isRollingOut = !isPaused && !hasBeenScaled(deployment, writer.family);
   const decide = (): Step => {
     const step = isRollingOut
-      ? rolloutStep(deployment, writer.family, (set) => livePodOf(set, context))
+      ? rolloutStep(deployment, writer.family, (set) => livePodsOf(set, context)[0]?.metadata.name)
       : scalingStep(deployment, writer.family);
     explain(step.why);
     return step;
   };
+  reportWaits(deployment, writer.family, context);
   let step = decide();
   if (step.create !== undefined) {
     if (!(await beginRollout(deployment, writer, step.create, context))) return;
@@ -72,15 +72,6 @@ export async function reconcile(deployment: Deployment, context: Context): Promi
       api.delete(ReplicaSets, set, { ifUnchanged: true }),
     );
   }
-}
-
-function livePodOf(
-  { metadata: { uid, namespace } }: ReplicaSet,
-  { caches }: Context,
-): string | undefined {
-  const pods = caches.pods.by(byController, uid);
-  return pods.find((pod) => pod.metadata.namespace === namespace && !isFinished(pod))?.metadata
-    .name;
 }
 
 /** Resolves to whether the ReplicaSet was made. */

@@ -1,4 +1,4 @@
-import type { Deployment, ReplicaSet } from '@kcm/core';
+import { counted, type Deployment, type ReplicaSet } from '@kcm/core';
 import { boundsOf, isRecreate, sizeOf, type Bounds } from './bounds.js';
 import { isActive, isEmpty, membersOf, total, type Family } from './family.js';
 
@@ -88,14 +88,14 @@ function shrinkOld({ minAvailable }: Bounds, family: Family): Step | undefined {
 function awaitPods({ replicas, maxTotal, minAvailable }: Bounds, { current, old }: Family): Step {
   const available = current ? availableIn(current) : 0;
   if (current && available < sizeOf(current)) {
-    const waiting = `Waiting for pods of ReplicaSet ${current.metadata.name}: ${available} of ${sizeOf(current)} are available.`;
+    const waiting = `Waiting for pods of ReplicaSet ${current.metadata.name}: ${available} of ${sizeOf(current)} ${sizeOf(current) === 1 ? 'is' : 'are'} available.`;
     const limits = `maxSurge allows ${maxTotal} pods in all, and maxUnavailable keeps ${minAvailable} available.`;
     return { why: old.some(isActive) ? `${waiting} ${limits}` : waiting };
   }
   const lingering = old.find((set) => !isEmpty(set));
   if (lingering)
     return { why: `Waiting for the pods of ReplicaSet ${lingering.metadata.name} to go.` };
-  return { why: `All ${replicas} pods are up to date and available.` };
+  return { why: `Its ${counted(replicas, 'pod is', 'pods are')} up to date and available.` };
 }
 
 /** Pods beyond a ReplicaSet's size are about to go, though its status may still count them. */

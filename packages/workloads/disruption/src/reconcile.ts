@@ -1,5 +1,6 @@
 import {
   controllerOf,
+  counted,
   deepEqual,
   formatSelector,
   inParallel,
@@ -74,12 +75,13 @@ async function count(
   const status = statusOf(budget, { pods, scale, disruptedPods, now });
   const { currentHealthy, desiredHealthy, disruptionsAllowed } = status;
   explain(
-    `${currentHealthy} pods are healthy and ${desiredHealthy} must stay so, which allows ${disruptionsAllowed} evictions.`,
+    `${counted(currentHealthy, 'pod is', 'pods are')} healthy and ${desiredHealthy} must stay so, which allows ${counted(disruptionsAllowed, 'eviction')}.`,
   );
   const unready = pods.filter((pod) => !isReady(pod) && !isTerminating(pod));
   if (unready.length > 0) {
     const names = unready.slice(0, MOST_NAMED).map(({ metadata }) => metadata.name);
-    explain(`${unready.length} are not ready, such as ${names.join(', ')}.`);
+    explain(`${counted(unready.length, 'is', 'are')} not ready, such as ${names.join(', ')}.`);
+    context.reportWait(Pods, () => unready);
   }
   return status;
 }

@@ -1,10 +1,13 @@
 import {
+  byController,
   conditionOf,
+  counted,
   deepEqual,
   endOfJob,
   formatDuration,
   isTerminating,
   Jobs,
+  Pods,
   messageOf,
   hasReason,
   updateStatusRebasing,
@@ -18,7 +21,7 @@ import type { Context } from './declarations.js';
 import type { Action } from './metrics.js';
 import { planFor } from './pods/plan.js';
 import { podsOf } from './pods/reads.js';
-import { isTracked, unfinishedByJob, type JobPod } from './pods/views.js';
+import { hasFailed, isTracked, unfinishedByJob, type JobPod } from './pods/views.js';
 import { createPods, deletePods, releasePods, type WritingContext } from './pods/writes.js';
 import { externalManagerOf } from './spec.js';
 
@@ -32,6 +35,7 @@ export async function reconcile(job: Job, context: Context): Promise<void> {
   const excuse = reasonToLeave(job, context);
   if (excuse) {
     explain(excuse);
+    if (endOfJob(job)?.type === 'Failed') reportFailures(job, context);
     return;
   }
   if (defer(gatheringMs(job, context))) {
@@ -59,6 +63,7 @@ function reasonToLeave(job: Job, { options, events }: Context): string | undefin
   const manager = externalManagerOf(job, options);
   if (manager) return `It is managed by ${manager}.`;
   const end = endOfJob(job);
+  if (end?.type === 'Failed' && end.message) return `It has ended as Failed: ${end.message}.`;
   if (end) return `It has ended as ${end.type}.`;
   if (['Indexed', 'NonIndexed'].includes(job.spec?.completionMode ?? 'NonIndexed'))
     return undefined;
@@ -69,6 +74,12 @@ function reasonToLeave(job: Job, { options, events }: Context): string | undefin
     'Skipped Job sync because completion mode is unknown',
   );
   return 'Its completion mode is unknown.';
+}
+
+function reportFailures(job: Job, { caches, reportWait }: Context): void {
+  reportWait(Pods, () =>
+    caches.pods.by(byController, job.metadata.uid).filter((pod) => hasFailed(pod, job)),
+  );
 }
 
 function gatheringMs({ metadata }: Job, { caches, clock, memory: { lastRound } }: Context): number {
@@ -127,6 +138,7 @@ async function scale(
     ? { waits: ['It is being deleted, so no pods are made or removed.'] }
     : planFor(job, tally, { streak: memory.streak, undecided, now });
   plan.waits?.forEach(explain);
+  if (plan.retryAt !== undefined) reportFailures(job, context);
   if (deadline !== undefined) explain(`Its deadline is in ${formatDuration(deadline - now)}.`);
   for (const time of [deadline, plan.retryAt])
     if (time !== undefined) requeueAfter(time - clock.now());
@@ -139,13 +151,15 @@ function explainTally(
   job: Job,
   tally: Tally,
   verdict: Verdict | undefined,
-  { explain }: Context,
+  { explain, reportWait }: Context,
 ): void {
   const { active, terminating, succeeded, failed, recorded } = tally;
   const goal = job.spec?.completions === undefined ? '' : ` of ${job.spec.completions}`;
   explain(
-    `${succeeded}${goal} have succeeded, ${failed} have failed and ${active.length} are active.`,
+    `${succeeded}${goal} have succeeded, ${counted(failed, 'has', 'have')} failed and ${counted(active.length, 'is', 'are')} active.`,
   );
+  reportWait();
+  reportWait(Pods, () => [...active, ...terminating]);
   if (recorded.size > 0)
     explain(`${recorded.size} ended pods are counted once they have lost the tracking finalizer.`);
   if (!verdict) return;

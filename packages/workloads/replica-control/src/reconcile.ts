@@ -1,4 +1,12 @@
-import { deepEqual, isFinished, isReady, isTerminating, tryClaim, controllerOf } from '@kcm/core';
+import {
+  counted,
+  deepEqual,
+  isFinished,
+  isReady,
+  isTerminating,
+  tryClaim,
+  controllerOf,
+} from '@kcm/core';
 import { CountedPods, describeHold, isActive, type CountedPod } from '@kcm/pod-control';
 import type { Context } from './context.js';
 import { resourceOf, selectorOf, type Owner } from './owner.js';
@@ -15,9 +23,12 @@ export async function reconcile(owner: Owner, context: Context): Promise<void> {
     candidates: context.related.pods.filter(isActive),
   });
   const ready = claimed.filter(isReady).length;
-  context.explain(
-    `It wants ${desiredReplicas(owner)} pods and has ${claimed.length}, of which ${ready} are ready.`,
-  );
+  const has =
+    claimed.length > 0
+      ? `${claimed.length}, of which ${counted(ready, 'is', 'are')} ready`
+      : 'none';
+  context.explain(`It wants ${counted(desiredReplicas(owner), 'pod')} and has ${has}.`);
+  context.reportWait(CountedPods, () => claimed.filter((pod) => !isReady(pod)));
   const startedAt = context.clock.monotonic();
   const scaled = await scale(owner, claimed, undecided.length, context);
   if (scaled.created?.length) context.memory.postpone(startedAt, context.clock.monotonic());
@@ -82,15 +93,13 @@ function observe(
   return { pods, terminating, failure, now: clock.now() };
 }
 
-async function report(
-  owner: Owner,
-  observation: Observation,
-  { api, caches, clock, explain, defer, memory: pacer, requeueAfter, yieldToEagerQueues }: Context,
-): Promise<void> {
+async function report(owner: Owner, observation: Observation, context: Context): Promise<void> {
+  const { api, caches, clock, defer, memory: pacer, requeueAfter, yieldToEagerQueues } = context;
   const { metadata } = owner;
   const availableInMs = nextAvailableInMs(owner, observation);
   if (availableInMs !== undefined) {
-    explain('Some ready pods have yet to stay so for minReadySeconds.');
+    context.explain('Some ready pods have yet to stay so for minReadySeconds.');
+    context.reportWait();
     requeueAfter(availableInMs);
   }
   // Its Deployment may have changed it meanwhile. The status still says which generation it is for.

@@ -31,6 +31,7 @@ export async function provideClaims(slot: Slot, context: Context): Promise<boole
     if (claim && (isTerminating(claim) || isLeftToCollector(claim, slot))) {
       const message = `${pod} waits for its claim ${name} to be deleted, and then gets a new one.`;
       explain(message);
+      context.reportWait(Claims, () => [claim]);
       events.warning(StatefulSets, set, 'FailedCreate', message);
       return false;
     }

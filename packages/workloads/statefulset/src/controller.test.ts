@@ -235,7 +235,7 @@ async function predate(field) {
 it('restarts no pod for a default of a later Kubernetes, even once the set is scaled', async () => {
   const name = await predate('enableServiceLinks');
   await run();
-  await explains('It wants 1 pods');
+  await explains('It wants 1 pod and');
   await running.stop();
   await change({ replicas: 2 });
   await run();

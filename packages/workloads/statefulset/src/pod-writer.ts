@@ -33,6 +33,7 @@ export class PodWriter {
     if (holder) {
       const message = `${name} is the name of a pod that is not this set's. Waiting for it to go, or to match the selector and have no controller.`;
       context.explain(message);
+      context.reportWait(Pods, () => [holder]);
       if (!isTerminating(holder))
         context.events.warning(StatefulSets, set, 'FailedCreate', message);
       return;

@@ -1,4 +1,11 @@
-import { deepEqual, isTerminating, StatefulSets, tryClaim, type StatefulSet } from '@kcm/core';
+import {
+  counted,
+  deepEqual,
+  isTerminating,
+  StatefulSets,
+  tryClaim,
+  type StatefulSet,
+} from '@kcm/core';
 import { CountedPods, describeHold, inBatches, type CountedPod } from '@kcm/pod-control';
 import { pruneHistory } from '@kcm/revision-history';
 import { applyRetention, provideClaims } from './claims.js';
@@ -6,7 +13,7 @@ import type { Context } from './context.js';
 import { hasIdentity, isInRange, ordinalIn } from './identity.js';
 import { firstUpdated, planFor, type Plan } from './plan.js';
 import { PodWriter } from './pod-writer.js';
-import type { Replicas } from './replicas.js';
+import { awaitedOf, type Replicas } from './replicas.js';
 import { isUrgent, nextAvailableInMs, statusOf, type RevisionStatus } from './status.js';
 import { recordVersions, staysCurrent, surplusRevisions, type Versions } from './versions.js';
 
@@ -44,8 +51,11 @@ export async function reconcile(set: StatefulSet, context: Context): Promise<voi
     honoursMaxUnavailable: options.maxUnavailable,
   };
   const plan = withBackOff(set, planFor(situation), context);
-  explain(`It wants ${set.spec?.replicas ?? 1} pods and has ${pods.size}.`);
+  explain(`It wants ${counted(set.spec?.replicas ?? 1, 'pod')} and has ${pods.size}.`);
   plan.waits.forEach(explain);
+  context.reportWait(CountedPods, () =>
+    [...pods.values()].filter((pod) => awaitedOf(pod, replicas)),
+  );
 
   await carryOut(plan, replicas, versions, new PodWriter(set, pods, context), context);
   const revisions = {

@@ -71,7 +71,7 @@ function whenDetached({ node, overdueInMs }: VolumeOnNode): string {
     return 'the node is healthy, so it stays until kubelet takes it out of volumesInUse';
   const condition = `the node is ${node.presence === 'deleted' ? 'deleted' : 'not ready'}`;
   if (Number.isFinite(overdueInMs))
-    return `${condition}, so it is detached by force in ${formatDuration(Math.ceil(overdueInMs / 1000) * 1000)}`;
+    return `${condition}, so it is detached by force within ${formatDuration(Math.ceil(overdueInMs / 1000) * 1000)}`;
   const remedy =
     node.presence === 'deleted' ? 'delete the VolumeAttachment' : 'taint the node out-of-service';
   return `${condition} and forced detaches are disabled, so ${remedy} once the machine is off`;

@@ -93,7 +93,7 @@ function planIndexes(
 
 function describeBackOff(subject: string, failures: number, leftMs: number): string {
   const cause = failures === 1 ? 'a failure' : `${failures} failures in a row`;
-  return `${subject} is backing off after ${cause}, and gets its next pod in ${formatDuration(leftMs)}.`;
+  return `${subject} is backing off after ${cause}, and gets its next pod in ${formatDuration(Math.ceil(leftMs / 1000) * 1000)}.`;
 }
 
 /** Pods without an index of their own go whatever the count. Then those that have done least. */

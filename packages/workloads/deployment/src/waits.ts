@@ -1,0 +1,35 @@
+import {
+  byController,
+  isFinished,
+  isTerminating,
+  Pods,
+  ReplicaSets,
+  type Deployment,
+  type KubeObject,
+  type ReplicaSet,
+} from '@kcm/core';
+import { isRecreate, sizeOf } from './bounds.js';
+import type { Context } from './context.js';
+import { isEmpty, membersOf, type Family } from './family.js';
+
+/** The pods of a ReplicaSet that have not finished, even those that are terminating. */
+export function livePodsOf(
+  { metadata: { uid, namespace } }: ReplicaSet,
+  { caches }: Context,
+): KubeObject[] {
+  const pods = caches.pods.by(byController, uid);
+  return pods.filter((pod) => pod.metadata.namespace === namespace && !isFinished(pod));
+}
+
+/** Names what stands between a Deployment and a complete rollout. */
+export function reportWaits(deployment: Deployment, family: Family, context: Context): void {
+  const { current, old } = family;
+  const isShort = (set: ReplicaSet): boolean =>
+    (set.status?.availableReplicas ?? 0) !== sizeOf(set);
+  if (!current || !old.every(isEmpty)) context.reportWait();
+  context.reportWait(ReplicaSets, () => membersOf(family).filter(isShort));
+  if (!isRecreate(deployment)) return;
+  context.reportWait(Pods, () =>
+    old.flatMap((set) => livePodsOf(set, context)).filter(isTerminating),
+  );
+}
