@@ -71,6 +71,8 @@ it(
     const prefix = folder('global');
     await run(prefix, ['npm', 'install', '--global', `--prefix=${prefix}`, join(clone, filename)]);
     await rollOutWith(join(prefix, 'bin/kube-controller-manager'));
+    const plugin = await run(prefix, [join(prefix, 'bin/kubectl-why'), '--help']);
+    expect(plugin.stdout).toContain('kubectl why KIND/NAME');
   },
   INSTALL_TIMEOUT_MS,
 );

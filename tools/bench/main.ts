@@ -19,6 +19,7 @@ import { heartbeats } from './heartbeats.js';
 import { replay } from './replay/suite.js';
 import { Results } from './results.js';
 import type { Run } from './suite.js';
+import { why } from './why-suite.js';
 import { daemonSet, job, limits } from './workload-suites.js';
 
 const SUITES = new Map(
@@ -40,6 +41,7 @@ const SUITES = new Map(
     heartbeats,
     floor,
     replay,
+    why,
   }),
 );
 

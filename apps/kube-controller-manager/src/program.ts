@@ -21,6 +21,7 @@ async function dispatch(
     const { explain } = await import('./explain/command.js');
     return print(await explain(argv.slice(1), signal));
   }
+  if (argv[0] === 'why') return (await import('./why/command.js')).why(argv.slice(1), signal);
   const line = parseFlags(argv, controllers);
   if (line.value(help)) return print(programHelp(controllers));
   if (line.value(version)) {

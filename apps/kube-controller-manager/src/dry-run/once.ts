@@ -1,4 +1,4 @@
-import { formatDuration, pause, printable, systemClock, type Manager } from '@kcm/core';
+import { counted, formatDuration, pause, printable, systemClock, type Manager } from '@kcm/core';
 import type { Registry } from 'prom-client';
 import type { Report } from './report.js';
 
@@ -68,8 +68,4 @@ async function failedQueues(registry: Registry): Promise<string[]> {
       ({ labels, value }) =>
         `${counted(value, 'reconcile')} failed in the queue ${String(labels.name)}`,
     );
-}
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

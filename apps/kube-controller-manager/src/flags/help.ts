@@ -8,6 +8,7 @@ const INTRODUCTION = `Runs Kubernetes controllers, with the flags of Go's kube-c
 Usage:
   kube-controller-manager [flags]
   kube-controller-manager --dry-run [--once] [flags]
+  kube-controller-manager why [KIND/NAME] [-n NAMESPACE]      (see why --help)
   kube-controller-manager explain KIND/NAME [-n NAMESPACE]    (see explain --help)`;
 
 export function programHelp(controllers: readonly Controller[]): string {
