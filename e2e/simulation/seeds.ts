@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { mutating, type Mutant } from '../chaos/mutants.js';
 import type { Result } from './run.js';
-import { SCENARIOS, type ScenarioName } from './scenarios.js';
+import type { ScenarioName } from './scenarios.js';
 
 export interface Job {
   readonly seed: number;
@@ -72,12 +72,15 @@ export async function* runSeeds(job: Job, mutant?: Mutant): AsyncGenerator<Repor
 
 /** Resolves to the first seed that breaks a promise which the mutant's safeguard keeps. */
 export async function catchMutant(mutant: Mutant, seed: number, runs: number) {
-  const scenario = mutant.breaks.includes('eviction')
-    ? 'nodes'
-    : mutant.areas.find((area) => area in SCENARIOS);
-  for await (const report of runSeeds({ seed, runs, scenario: scenario as ScenarioName }, mutant)) {
+  for await (const report of runSeeds({ seed, runs, scenario: scenarioOf(mutant) }, mutant)) {
     if (report.breach && mutant.breaks.includes(report.breach.promise)) return report;
   }
+}
+
+/** The chaos run adds a burst of pods and the nodes' controllers to any area. Here each has its scenario. */
+function scenarioOf({ breaks: [promise], areas: [area] }: Mutant): ScenarioName {
+  if (promise === 'twice') return 'deployments';
+  return promise === 'eviction' ? 'nodes' : (area as ScenarioName);
 }
 
 /** In one file even `import()` takes no real time, and so cannot upset a replay. */
