@@ -2,11 +2,8 @@ import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, statSync } 
 import { join } from 'node:path';
 import type { Machine } from '../machine/machine.js';
 
-const OUR_LINE = /^\d{4}-\S+Z (INFO|WARN|ERROR) /;
+const INFO_LINE = /^\d{4}-\S+Z INFO /;
 const GOS_LINE = /^[IWE]\d{4} /;
-
-/** Each warning that a healthy run may give, with the reason. */
-const EXPECTED: readonly RegExp[] = [];
 
 const filesIn = (folder: string): string[] =>
   existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
@@ -36,9 +33,7 @@ export function managerLog(machine: Machine): string[] {
     .flatMap((text) => text.split('\n').filter(Boolean));
 }
 
-/** Unexpected warnings and errors, and whatever is no log line at all, such as a crash. */
+/** Warnings, errors, and whatever is no log line at all, such as a crash. */
 export function complaintsIn(log: readonly string[]): string[] {
-  return log.filter(
-    (line) => OUR_LINE.exec(line)?.[1] !== 'INFO' && !EXPECTED.some((known) => known.test(line)),
-  );
+  return log.filter((line) => !INFO_LINE.test(line));
 }

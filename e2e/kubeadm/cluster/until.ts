@@ -4,11 +4,13 @@ import { eventually } from '@kcm/envtest';
 export const PATIENCE_MS = 10 * 60_000;
 
 /** Waits until `check` stops throwing. It asks about once a second, since most checks start kubectl. */
-export function until<T>(check: () => Promise<T>): Promise<Exclude<T, false>> {
+export function until<T>(check: () => T | Promise<T>): Promise<Exclude<T, false>> {
   const slowly = (): Promise<T> =>
-    check().catch(async (error: unknown) => {
-      await sleep(1000);
-      throw error;
-    });
+    Promise.resolve()
+      .then(check)
+      .catch(async (error: unknown) => {
+        await sleep(1000);
+        throw error;
+      });
   return eventually(slowly, { timeoutMs: PATIENCE_MS });
 }

@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
 import type { Cluster } from '../cluster/cluster.js';
+import { OUR_IMAGE } from '../cluster/images.js';
+import { managerLog } from '../cluster/manager-log.js';
 import { whileServing } from '../cluster/requests.js';
+import { leads, MANAGER_POD } from '../cluster/static-pod.js';
 import { PATIENCE_MS, until } from '../cluster/until.js';
 import { webSettles } from './workloads.js';
 
@@ -81,4 +84,25 @@ export async function podsLeaveDeadNode(cluster: Cluster): Promise<void> {
     assert.equal(left, '');
   });
   await cluster.rolledOut('deployment/coredns --namespace=kube-system');
+}
+
+/** It stays away for longer than the Lease lasts, as it may in an upgrade. */
+export async function apiserverRestarts(cluster: Cluster): Promise<void> {
+  const { controlPlane } = cluster;
+  const manifest = '/etc/kubernetes/manifests/kube-apiserver.yaml';
+  const webPods = (): Promise<string> => cluster.kubectl('get pods --selector=app=web -o name');
+  const before = await webPods();
+  await controlPlane.run(['mv', manifest, '/tmp/kube-apiserver.yaml']);
+  await until(() => {
+    assert.match(managerLog(controlPlane).join('\n'), /No longer the leader/);
+  });
+  await controlPlane.run(['mv', '/tmp/kube-apiserver.yaml', manifest]);
+  await until(() => {
+    assert.match(managerLog(controlPlane).join('\n'), /No longer the leader.*Controllers started/s);
+  });
+  await leads(cluster, OUR_IMAGE);
+  assert.equal(await webPods(), before);
+  await cluster.kubectl('rollout restart deployment/web');
+  await webSettles(cluster);
+  assert.equal(await cluster.field(MANAGER_POD, '.status.containerStatuses[0].restartCount'), '0');
 }
