@@ -9,10 +9,12 @@ cgroups=()
 
 remove_everything() {
   set +e
+  # Bash reports the kill on standard error, whose reader may be dead.
+  exec 2>/dev/null
   if [ -n "${unshare:-}" ]; then kill -9 "$unshare"; fi
   for cgroup in "${cgroups[@]}"; do
     # A cgroup is busy until the kernel has finished killing.
-    for _ in {1..300}; do find "$cgroup" -depth -type d -delete 2>/dev/null && break || sleep 0.2; done
+    for _ in {1..300}; do find "$cgroup" -depth -type d -delete && break || sleep 0.2; done
   done
   rm -rf --one-file-system "$directory"
 }
