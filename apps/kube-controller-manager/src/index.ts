@@ -3,3 +3,4 @@ export { main } from './program.js';
 export { BESIDE_GO } from './flags/selection.js';
 export { parseFlags, readSettings } from './flags/settings.js';
 export { serve } from './server/server.js';
+export { Verbosity } from './verbosity.js';

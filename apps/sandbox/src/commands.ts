@@ -4,8 +4,8 @@ import { fileURLToPath } from 'node:url';
 import type { Cluster } from '@kcm/envtest';
 
 /**
- * Makes a folder for PATH with kubectl, and a `kube-controller-manager` whose `explain` knows where
- * the sandbox's manager is. kubectl's own folder will not do: it has Go's program of that name.
+ * Makes a folder for PATH with kubectl, `kubectl why`, and a `kube-controller-manager` whose `explain`
+ * knows where the sandbox's manager is. kubectl's own folder will not do: it has Go's program of that name.
  */
 export async function writeCommands(cluster: Cluster, endpoint: string): Promise<string> {
   const bin = join(cluster.directory, 'bin');
@@ -26,6 +26,8 @@ fi
 exec ${program.map(quoted).join(' ')} "$@"
 `;
   await writeFile(join(bin, 'kube-controller-manager'), script, { mode: 0o755 });
+  const plugin = `#!/bin/sh\nexec ${quoted(join(bin, 'kube-controller-manager'))} why "$@"\n`;
+  await writeFile(join(bin, 'kubectl-why'), plugin, { mode: 0o755 });
   return bin;
 }
 

@@ -3,7 +3,13 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createLogger, messageOf } from '@kcm/core';
 import type { Cluster } from '@kcm/envtest';
-import { controllers, parseFlags, readSettings, serve } from '@kcm/kube-controller-manager';
+import {
+  controllers,
+  parseFlags,
+  readSettings,
+  serve,
+  Verbosity,
+} from '@kcm/kube-controller-manager';
 import type { Registry } from 'prom-client';
 
 /**
@@ -28,8 +34,10 @@ export async function serveEndpoints(cluster: Cluster, registry: Registry): Prom
   const write = (line: string): void => {
     appendFileSync(join(directory, 'kube-controller-manager.log'), line);
   };
-  const logger = createLogger({ write });
-  const server = await serve({ settings, manager: controllerManager.manager, registry, logger });
+  const verbosity = new Verbosity(0);
+  const logger = createLogger({ write, isDebugOn: verbosity.isDebugOn });
+  const { manager } = controllerManager;
+  const server = await serve({ settings, manager, registry, logger, verbosity });
   cluster.defer(() => {
     server.close();
   });

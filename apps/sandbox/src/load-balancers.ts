@@ -4,16 +4,18 @@ import { allow, defineController, Services, subresource } from '@kcm/core';
 const IPV4_NETWORKS = ['192.0.2', '198.51.100', '203.0.113'];
 const HOSTS_PER_NETWORK = 254;
 
+const Balanced = Services.select(
+  'spec.type',
+  'spec.ipFamilies',
+  'spec.loadBalancerClass',
+  'status.loadBalancer',
+);
+
 /** Plays a cloud provider, as far as giving each Service of type LoadBalancer its addresses. */
 export const loadBalancers = defineController({
   name: 'sandbox-load-balancers',
   eventSource: false,
-  for: Services.select(
-    'spec.type',
-    'spec.ipFamilies',
-    'spec.loadBalancerClass',
-    'status.loadBalancer',
-  ),
+  for: Balanced,
   permissions: [allow(subresource(Services, 'status'), 'patch')],
   setup: () => ({ given: 0 }),
   memory: (): { serial?: number } => ({}),
@@ -26,7 +28,7 @@ export const loadBalancers = defineController({
     const ingress = ipFamilies.map((family) => ({ ip: addressOf(serial, family) }));
     explain('It is given addresses that lead nowhere.');
     const status = { loadBalancer: { ingress } };
-    await api.patch(Services, service, { status }, { subresource: 'status' });
+    await api.patch(Balanced, service, { status }, { subresource: 'status' });
   },
 });
 

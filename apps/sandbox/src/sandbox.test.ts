@@ -97,6 +97,10 @@ describe('npm start', () => {
     );
   });
 
+  it('has kubectl why', async () => {
+    expect(await shell(printedUnder('Ask whether'))).toMatch(/^deployment\/web is settled/);
+  });
+
   it("ends a Job's pods, unless their annotation says otherwise", async () => {
     await shell(
       `kubectl run doomed --image=x --restart=Never --annotations=${BEHAVIOUR_ANNOTATION}=exitCode=3`,

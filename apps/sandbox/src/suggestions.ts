@@ -21,6 +21,10 @@ Ask the manager what it last decided, and why:
 
   kube-controller-manager explain deployment/web
 
+Ask whether anything is stuck:
+
+  kubectl why deployment/web
+
 Run a Job to its end:
 
   kubectl create job report --image=example.com/report
