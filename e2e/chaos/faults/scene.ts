@@ -29,7 +29,7 @@ export const isWrite = ({ verb, resource }: ProxiedRequest) =>
   !['get', 'list', 'watch'].includes(verb) && resource !== 'leases';
 export const isWatch = ({ verb }: ProxiedRequest) => verb === 'watch';
 
-/** Strikes every replica, Go's included, until the result is called. */
+/** Strikes the replicas until the result is called. Go's is only delayed, since an error at its start is fatal. */
 export function inject(
   { replicas, go, timeline }: Scene,
   what: string,
@@ -37,7 +37,8 @@ export function inject(
   fault: Fault,
 ) {
   timeline.note('fault', what);
-  const undos = [...replicas, go].map(({ proxy }) => proxy.inject(match, fault));
+  const struck = fault.type === 'hold' ? [...replicas, go] : replicas;
+  const undos = struck.map(({ proxy }) => proxy.inject(match, fault));
   return () => {
     for (const undo of undos) undo();
     timeline.note('fault', `ends after ${undos.map(({ hits }) => hits).join('+')} hits: ${what}`);
