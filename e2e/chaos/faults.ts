@@ -52,7 +52,10 @@ export async function strikeAtRandom(parts: Parts, seed: number, names: readonly
       let struck = 0;
       for (; deck.length > 0 && !parts.signal.aborted; struck++) {
         await dealt.next().value(scene);
-        await wait(scene, scene.random.between(PAUSE_MS, needsCalm ? LONGEST_CALM_MS : 4 * PAUSE_MS));
+        await wait(
+          scene,
+          scene.random.between(PAUSE_MS, needsCalm ? LONGEST_CALM_MS : 4 * PAUSE_MS),
+        );
       }
       return struck;
     }),

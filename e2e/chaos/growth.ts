@@ -17,7 +17,7 @@ export const SMALL_MEMOS: readonly Edit[] = [
 ];
 
 /** How far each measure may rise and still count as flat. */
-const SLACK = { heapKiB: 2048, sockets: 1, timers: 15, promises: 300 };
+const SLACK = { heapKiB: 512, sockets: 1, timers: 15, promises: 50 };
 
 export type Sample = Record<keyof typeof SLACK, number>;
 
