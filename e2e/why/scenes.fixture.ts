@@ -282,6 +282,21 @@ const scenes = {
     await kubectl('delete', 'pvc/data', '--wait=false');
   },
 
+  async custom({ apply, kubectl }) {
+    const schema = { openAPIV3Schema: { type: 'object' } };
+    const spec = {
+      group: 'example.com',
+      scope: 'Namespaced',
+      names: { kind: 'Note', plural: 'notes' },
+      versions: [{ name: 'v1', served: true, storage: true, schema }],
+    };
+    await apply(
+      object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'notes.example.com', { spec }),
+      { ...held('first'), apiVersion: 'example.com/v1', kind: 'Note' },
+    );
+    await kubectl('delete', 'crd/notes.example.com', '--wait=false');
+  },
+
   async ending({ namespace, apply, kubectl }) {
     await apply(held('a'), held('b'));
     await kubectl('delete', 'namespace', namespace, '--wait=false');

@@ -191,6 +191,12 @@ it.each([
     'statefulset/db > pod/db-0',
     /db-0 is due to be replaced[^]*kubectl delete pod\/db-0 -n mended/,
   ],
+  [
+    'the object that keeps a deleted CustomResourceDefinition',
+    'crd/notes.example.com',
+    'customresourcedefinition/notes.example.com > note/first',
+    /kubectl patch notes.example.com\/first -n custom/,
+  ],
 ])('finds %s', async (_cause, words, chain, pattern) => {
   expect(await answers(words, { chain, says: [pattern] })).not.toContain('seems not to be working');
 });

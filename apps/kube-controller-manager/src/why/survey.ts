@@ -71,9 +71,9 @@ export async function survey(
   const lists = await inParallel(
     kinds,
     async ({ resource, view }) => {
- const items = await investigation.reads.list(view, namespace);
- return { resource, items: items === UNREAD ? undefined : items };
- },
+      const items = await investigation.reads.list(view, namespace);
+      return { resource, items: items === UNREAD ? undefined : items };
+    },
     LISTS_AT_ONCE,
   );
   const listed = lists.flatMap(({ resource, items }) =>
@@ -107,7 +107,9 @@ export async function survey(
   );
   return {
     findings: grouped(withoutCauses(unsettled)),
-    isComplete: lists.every(({ resource, items }) => items !== undefined || !isListedWhole(resource)),
+    isComplete: lists.every(
+      ({ resource, items }) => items !== undefined || !isListedWhole(resource),
+    ),
   };
 }
 

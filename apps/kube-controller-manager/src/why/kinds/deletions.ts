@@ -1,5 +1,7 @@
 import {
   APIServices,
+  counted,
+  CustomResourceDefinitions,
   defineResource,
   inParallel,
   isFinished,
@@ -13,7 +15,7 @@ import {
   type Opinion,
 } from '@kcm/core';
 import { anyWrites, dueWork } from '../due-work.js';
-import type { Consulted, Context } from '../examiner.js';
+import { pointersTo, type Consulted, type Context } from '../examiner.js';
 import { worstOf, type Diagnosis, type Finding } from '../finding.js';
 import { UNREAD } from '../reads.js';
 import { argumentsFor, roughly, sentence } from '../wording.js';
@@ -22,6 +24,9 @@ import type { ExaminedPod } from './pods.js';
 
 /** A finalizer that stays longer is taken to be stuck. So is a pod that outstays its grace period by this much. */
 const PATIENCE_MS = 15_000;
+
+const CRD_CLEANUP = 'customresourcecleanup.apiextensions.k8s.io';
+const MOST_INSTANCES = 20;
 
 /** The finalizers that a built-in controller removes. */
 const REMOVERS = new Map<string, Consulted>([
@@ -76,6 +81,8 @@ async function podShutdown(pod: ExaminedPod, context: Context): Promise<Diagnosi
 }
 
 async function heldBy(finalizer: string, object: KubeObject, context: Context): Promise<Diagnosis> {
+  const instances = finalizer === CRD_CLEANUP && (await customObjects(object, context));
+  if (instances) return instances;
   const remover = REMOVERS.get(finalizer);
   if (!remover) return foreignFinalizer(finalizer, object, context);
   const opinion = await context.ask(remover);
@@ -94,6 +101,23 @@ async function heldBy(finalizer: string, object: KubeObject, context: Context): 
   return { state: 'waiting', says, causes };
 }
 
+/** The apiserver keeps a CustomResourceDefinition until the objects of its kind have gone. */
+async function customObjects(
+  { metadata }: KubeObject,
+  context: Context,
+): Promise<Diagnosis | undefined> {
+  const definition = await context.reads.get(CustomResourceDefinitions, metadata);
+  if (!definition || definition === UNREAD) return undefined;
+  const { group, names, scope, versions } = definition.spec;
+  const version = versions.find(({ served }) => served)?.name ?? '';
+  const resource = defineResource({ ...names, group, version, namespaced: scope === 'Namespaced' });
+  const all = await context.reads.list(resource.select());
+  if (all === UNREAD || all.length === 0) return undefined;
+  const found = await context.follow(pointersTo(resource, all.slice(0, MOST_INSTANCES)));
+  const says = [`It waits for ${counted(all.length, 'object')} of its kind to go.`];
+  return { state: 'waiting', says, causes: found.map((one) => stillThere(one)) };
+}
+
 /** A deleted volume waits for its claim. */
 async function claimOf(object: KubeObject, context: Context): Promise<Opinion['awaited']> {
   if (context.resource.id !== PersistentVolumes.id) return [];
@@ -103,9 +127,9 @@ async function claimOf(object: KubeObject, context: Context): Promise<Opinion['a
 }
 
 /** What a deletion waits for is a cause even if all is well with it. */
-function stillThere(finding: Finding, remover: Consulted): Finding {
+function stillThere(finding: Finding, remover?: Consulted): Finding {
   if (finding.state !== 'settled') return finding;
-  if (!remover.endsWith('protection'))
+  if (!remover?.endsWith('protection'))
     return { ...finding, state: 'waiting', says: ['It has not been deleted yet.'] };
   const kubectl = ['delete', ...argumentsFor(finding.resource, finding.objects[0])];
   const next = {
@@ -159,7 +183,7 @@ async function setterOf(
 async function namespaceContent(namespace: Namespace, context: Context): Promise<Diagnosis[]> {
   if (!namespace.spec?.finalizers?.length) return [];
   const opinion = await context.ask('namespace');
-  const causes = (await context.follow(opinion.awaited)).map((one) => stillThere(one, 'namespace'));
+  const causes = (await context.follow(opinion.awaited)).map((one) => stillThere(one));
   const reported = namespace.status?.conditions?.filter(({ status }) => status === 'True') ?? [];
   const asReported = reported.map(({ message = '' }) => sentence(message));
   // The cluster's own controller can tell of a refused delete, and of kinds that we may not list.
