@@ -33,6 +33,8 @@ export class Link {
   /** Called when the server has acted on a write, before the answer leaves. */
   readonly writeListeners = new Set<(request: ApiRequest) => void>();
   downUntilMs = 0;
+  /** While the server acts on a request that has failed for its sender: the version at its sending. */
+  abandonedAt?: number;
   readonly #connections = new Set<SimulatedConnection>();
 
   /** @param slowestMs Most messages take a few milliseconds, and one in twenty up to this. */
@@ -136,7 +138,13 @@ class Exchange {
       this.#answer({ code: instead, text });
     }
     if (isDropped || connection.isBroken) return;
-    link.scheduler.after(delayMs, () => this.#arrive(instead === undefined), APISERVER);
+    const { version } = link.server.store;
+    const arrive = () => {
+      link.abandonedAt = this.#isOver ? version : undefined;
+      this.#arrive(instead === undefined);
+      link.abandonedAt = undefined;
+    };
+    link.scheduler.after(delayMs, arrive, APISERVER);
   }
 
   reset(): void {

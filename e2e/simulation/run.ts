@@ -8,9 +8,11 @@ import { Random } from '../chaos/random.js';
 import { Workload } from '../chaos/workload.js';
 import type { Change } from '../chaos/world.js';
 import { ApiServer } from './api/server.js';
+import type { Revision } from './api/store.js';
 import { between, happens, pick } from './chance.js';
 import { lag, NETWORK_FAULTS, NODE_FAULTS, PROCESS_FAULTS, type Scene } from './faults.js';
 import { reset } from './globals.js';
+import { wasOvertaken } from './late-pods.js';
 import { Link } from './network.js';
 import { Replica } from './replica.js';
 import {
@@ -33,6 +35,8 @@ const QUIET_MS = 4000;
 export interface Result {
   /** The first promise that was broken. */
   readonly breach?: Breach;
+  /** Extra pods that no promise covers. See `wasOvertaken`. */
+  readonly latePods: number;
   /** How much happened, by a name in the plural. */
   readonly counts: Readonly<Record<string, number>>;
 }
@@ -44,7 +48,9 @@ export class Run {
   readonly #server: ApiServer;
   readonly #busy = new Set<string>();
   readonly #milestones = new Milestones();
+  #links: readonly Link[] = [];
   #faults = 0;
+  #latePods = 0;
   #fail!: (breach: Breach) => void;
 
   /** @param print Receives every step, fault, write and log line. It changes nothing. */
@@ -72,7 +78,7 @@ export class Run {
       writes: this.#server.store.version - 1,
       ...this.#milestones.counts,
     };
-    return { breach, counts };
+    return { breach, latePods: this.#latePods, counts };
   }
 
   async #play(): Promise<Breach | undefined> {
@@ -98,6 +104,7 @@ export class Run {
     const replicas = ['a', 'b'].map(
       (name) => new Replica(name, new Link(scheduler, server, slowestMs), context),
     );
+    this.#links = replicas.map(({ link }) => link);
     const note = (text: string) => this.#note('fault', text);
     const kubelets = new Kubelets(nodes, () => world);
     if (scenario.controllers.includes(NODE_LIFECYCLE))
@@ -152,9 +159,17 @@ export class Run {
       const change = { before, after, object, atMs: Date.now() } as Change;
       this.#milestones.count(change);
       const [breach] = promises.judge(change);
-      if (breach) this.#fail(breach);
+      if (breach && this.#isLatePod(revision)) this.#latePods++;
+      else if (breach) this.#fail(breach);
     });
     return promises;
+  }
+
+  #isLatePod(revision: Revision): boolean {
+    return this.#links.some(
+      ({ abandonedAt }) =>
+        abandonedAt && wasOvertaken(revision, this.#server.store.since(abandonedAt)),
+    );
   }
 
   #crash(detail: string): void {

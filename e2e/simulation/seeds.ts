@@ -30,9 +30,11 @@ export class Totals {
   readonly counts: Record<string, number> = {};
   seeds = 0;
   breaches = 0;
+  latePods = 0;
 
-  add({ breach, counts }: Report): void {
+  add({ breach, latePods, counts }: Report): void {
     this.seeds++;
+    this.latePods += latePods;
     if (breach) this.breaches++;
     for (const [name, count] of Object.entries(counts)) {
       this.counts[name] = (this.counts[name] ?? 0) + count;
@@ -40,7 +42,7 @@ export class Totals {
   }
 
   toString(): string {
-    return Object.entries({ breaches: this.breaches, ...this.counts })
+    return Object.entries({ breaches: this.breaches, 'late pods': this.latePods, ...this.counts })
       .map(([name, count]) => `${count} ${name}`)
       .join(', ');
   }

@@ -60,9 +60,13 @@ export class Store {
     this.#record({ resource, before, object: this.#stamped(before) });
   }
 
+  since(version: number): Revision[] {
+    return this.#history.slice(version - 1);
+  }
+
   /** Calls `listener` with each write after `version`, past and future, until the result is called. */
   follow(version: number, listener: (revision: Revision) => void): () => void {
-    this.#history.slice(version - 1).forEach(listener);
+    this.since(version).forEach(listener);
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
   }
