@@ -199,6 +199,39 @@ describe('under its generated roles', () => {
     expect(page).toContain('controller_runtime_active_workers{controller="copier"}');
   });
 
+  it('makes a Secret once when the answer is lost, without the right to list Secrets', async () => {
+    const { cluster } = rig;
+    const namespace = await cluster.namespace();
+    const made = [];
+    const controller = defineCustomController({
+      name: 'maker',
+      permissions: [allow(Secrets, 'create', 'get')],
+      start({ queue }) {
+        const metadata = { namespace, generateName: 'key-' };
+        const reconcile = async (_, { api }) =>
+          void made.push(await api.create(Secrets, { metadata }));
+        queue({ name: 'maker', reconcile }).add('once');
+      },
+    });
+    await cluster.apply(
+      await manifests(['-n', namespace], { name: 'maker', controllers: [controller] }),
+    );
+    const proxy = await cluster.proxy(
+      await cluster.user(`system:serviceaccount:${namespace}:maker`),
+    );
+    proxy.inject({ verb: 'create', resource: 'secrets' }, { type: 'timeout', times: 1 });
+    await using running = await cluster.run(
+      [controller],
+      operatorOptions(
+        { name: 'maker', controllers: [controller] },
+        { kubeconfig: proxy.kubeconfig, useServiceAccountCredentials: false },
+      ),
+    );
+    await eventually(() => made.length > 0);
+    expect((await cluster.client.list(Secrets, { namespace })).items).toHaveLength(1);
+    expect(running.logs.join()).not.toContain('Reconcile failed');
+  });
+
   it('stops before it takes the Lease if it may watch only its own namespace, and says what to do', async () => {
     const { cluster } = rig;
     const namespace = await cluster.namespace();

@@ -1,0 +1,3 @@
+import { controllers } from '@kcm/controllers';
+
+export default { nodes: 1, controllerManager: controllers };

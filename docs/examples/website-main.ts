@@ -1,0 +1,4 @@
+import { runOperator } from '@kcm/core/operator';
+import { operator } from './website-operator.js';
+
+await runOperator(operator);
