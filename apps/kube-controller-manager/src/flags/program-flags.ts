@@ -1,6 +1,15 @@
 import { isIP } from 'node:net';
 import { option } from '@kcm/core';
-import { choice, connectionFlags, helpFlag, leaseTimingFlags, type Flag } from '@kcm/core/program';
+import {
+  choice,
+  connectionFlags,
+  helpFlag,
+  leaderElectFlag,
+  leaseTimingFlags,
+  type Flag,
+} from '@kcm/core/program';
+
+export { logFlags } from '@kcm/core/program';
 
 const JSON_TYPE = 'application/json';
 const PROTOBUF_TYPE = 'application/vnd.kubernetes.protobuf';
@@ -29,11 +38,7 @@ export const selectionFlags = {
 };
 
 export const electionFlags = {
-  isOn: option.boolean(
-    'leader-elect',
-    true,
-    'Acts only while it holds a Lease, and otherwise stands by with warm caches.',
-  ),
+  isOn: leaderElectFlag,
   name: option.string(
     'leader-elect-resource-name',
     'kube-controller-manager',
@@ -189,18 +194,6 @@ export const authorizationFlags = {
     'authorization-webhook-cache-unauthorized-ttl',
     '10s',
     'How long a no is remembered.',
-  ),
-};
-
-export const logFlags = {
-  verbosity: {
-    ...option.integer('v', 0, 'From 2 up, also logs each write and each retry.'),
-    short: 'v',
-  },
-  format: choice(
-    'logging-format',
-    ['text', 'json', 'klog'],
-    "The format of the log, on standard error. klog is the layout of Go's text.",
   ),
 };
 

@@ -1,8 +1,15 @@
 import { isIP } from 'node:net';
 import type { Controller } from '../controller/controller.js';
 import { option } from '../controller/options.js';
-import { choice, type Flag, type Flags } from '../program/command-line.js';
-import { connectionFlags, flagsOf, helpFlag, leaseTimingFlags } from '../program/common-flags.js';
+import type { Flag, Flags } from '../program/command-line.js';
+import {
+  connectionFlags,
+  flagsOf,
+  helpFlag,
+  leaderElectFlag,
+  leaseTimingFlags,
+  logFlags,
+} from '../program/common-flags.js';
 import { groupHelp, helpEntry, helpSection, type FlagGroup } from '../program/help.js';
 import { ConfigError } from '../transport/errors.js';
 import type { Operator } from './operator.js';
@@ -44,11 +51,7 @@ export const confinementFlags = {
 };
 
 export const electionFlags = {
-  isOn: option.boolean(
-    'leader-elect',
-    true,
-    'Acts only while it holds a Lease, and otherwise stands by with warm caches.',
-  ),
+  isOn: leaderElectFlag,
   name: option.string(
     'leader-elect-resource-name',
     '',
@@ -69,14 +72,6 @@ export const servingFlags = {
     HEALTH_PORT,
     'Where /healthz and /readyz are served over HTTP.',
   ),
-};
-
-export const logFlags = {
-  verbosity: {
-    ...option.integer('v', 0, 'From 2 up, also logs each write and each retry.'),
-    short: 'v',
-  },
-  format: choice('logging-format', ['text', 'json'], 'The format of the log, on standard error.'),
 };
 
 export const manifestFlags = {

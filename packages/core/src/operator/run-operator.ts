@@ -2,7 +2,7 @@ import type { Server } from 'node:http';
 import { Registry } from 'prom-client';
 import { Manager } from '../manager/manager.js';
 import { CommandLine, type Flag } from '../program/command-line.js';
-import { connectionOptions, helpFlag } from '../program/common-flags.js';
+import { connectionOptions, helpFlag, logFlags } from '../program/common-flags.js';
 import { exitAfter, untilSignalled } from '../program/process.js';
 import { addProcessMetrics } from '../program/process-metrics.js';
 import { createLogger } from '../telemetry/logger.js';
@@ -73,7 +73,7 @@ function manifests(operator: Operator, line: CommandLine, known: readonly Flag[]
 }
 
 async function run(operator: Operator, line: CommandLine, signal: AbortSignal): Promise<void> {
-  const { verbosity, format } = line.values(flags.logFlags);
+  const { verbosity, format } = line.values(logFlags);
   const level = verbosity >= DEBUG_FROM_VERBOSITY ? 'debug' : 'info';
   const logger = createLogger({ format, level });
   const registry = new Registry();

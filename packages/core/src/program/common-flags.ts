@@ -3,11 +3,12 @@ import type { Controller } from '../controller/controller.js';
 import { option } from '../controller/options.js';
 import { messageOf } from '../telemetry/message-of.js';
 import { ConfigError } from '../transport/errors.js';
-import type { CommandLine, Flag } from './command-line.js';
+import { choice, type CommandLine, type Flag } from './command-line.js';
 
 /** What client-go makes of a zero. */
 const RATE_LIMIT_FOR_ZERO = { qps: 5, burst: 10 };
 
+/** Which apiserver to talk to, and how fast. */
 export const connectionFlags = {
   kubeconfig: option.string(
     'kubeconfig',
@@ -28,6 +29,7 @@ export const connectionFlags = {
   ),
 };
 
+/** The durations of an election. */
 export const leaseTimingFlags = {
   leaseDurationMs: option.duration(
     'leader-elect-lease-duration',
@@ -46,6 +48,27 @@ export const leaseTimingFlags = {
   ),
 };
 
+/** `--leader-elect`. */
+export const leaderElectFlag = option.boolean(
+  'leader-elect',
+  true,
+  'Acts only while it holds a Lease, and otherwise stands by with warm caches.',
+);
+
+/** `-v` and `--logging-format`. */
+export const logFlags = {
+  verbosity: {
+    ...option.integer('v', 0, 'From 2 up, also logs each write and each retry.'),
+    short: 'v',
+  },
+  format: choice(
+    'logging-format',
+    ['text', 'json', 'klog'],
+    "The format of the log, on standard error. klog is the layout of Go's text.",
+  ),
+};
+
+/** `--help`. */
 export const helpFlag = { ...option.boolean('help', false, 'Prints this help.'), short: 'h' };
 
 /** What `connectionFlags` say, as options of a `Manager`. */

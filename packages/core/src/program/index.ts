@@ -6,7 +6,9 @@ export {
   connectionOptions,
   flagsOf,
   helpFlag,
+  leaderElectFlag,
   leaseTimingFlags,
+  logFlags,
   parseGate,
 } from './common-flags.js';
 export { checksOf, fails, healthDetails, probe, type Check, type Probe } from './health.js';
