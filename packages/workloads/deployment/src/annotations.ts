@@ -1,4 +1,5 @@
 import { own, parseInt64, type Deployment, type ReplicaSet } from '@kcm/core';
+import { CHOICES, choicesOf } from '@kcm/pod-control';
 import { boundsOf } from './bounds.js';
 
 export const REVISION = 'deployment.kubernetes.io/revision';
@@ -11,7 +12,7 @@ const REVISION_HISTORY = 'deployment.kubernetes.io/revision-history';
 const LONGEST_HISTORY = 2000;
 const LAST_REVISION = 2n ** 63n - 1n;
 
-/** These describe the object that bears them, and are never copied to another. */
+/** These describe the object that bears them, and do not go with a template. */
 const PRIVATE = new Set([
   'kubectl.kubernetes.io/last-applied-configuration',
   REVISION,
@@ -20,6 +21,7 @@ const PRIVATE = new Set([
   MAX_REPLICAS,
   ROLLBACK_TO,
   MADE_FROM,
+  ...Object.keys(CHOICES),
 ]);
 
 type Annotations = Readonly<Record<string, string>>;
@@ -59,6 +61,18 @@ export function sharedAnnotations(object: Annotated): Annotations {
 
 export function privateAnnotations(object: Annotated): Annotations {
   return annotationsWhere(object, (key) => PRIVATE.has(key) && key !== ROLLBACK_TO);
+}
+
+/**
+ * A ReplicaSet with its Deployment's choices, and no others. Old ones get them too, since they are the
+ * ones that a rollout scales down, and since `kubectl rollout undo` copies their annotations back.
+ */
+export function withChoicesOf(deployment: Deployment, set: ReplicaSet): ReplicaSet {
+  const choices = choicesOf(deployment);
+  const isSame = (key: string): boolean => own(set.metadata.annotations, key) === choices[key];
+  if (Object.keys(CHOICES).every(isSame)) return set;
+  const others = annotationsWhere(set, (key) => !Object.hasOwn(CHOICES, key));
+  return { ...set, metadata: { ...set.metadata, annotations: { ...others, ...choices } } };
 }
 
 /** Records the Deployment's size on a ReplicaSet, so that a later change of it can be shared out. */

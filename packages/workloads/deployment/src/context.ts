@@ -14,7 +14,7 @@ import type { Finding } from './conditions.js';
 import type { fingerprint, Template } from './template.js';
 
 export const related = { replicaSets: adoptable(ReplicaSets) };
-/** Recreate needs to know only whether a pod has finished. */
+/** Recreate and `after-termination` need to know only whether a pod has finished. */
 export const watches = { pods: indexed(Pods.select('status.phase'), byController) };
 export const options = {
   workers: option.integer(
@@ -37,6 +37,8 @@ export interface Memory {
   beginning?: Finding;
   /** A ReplicaSet that was sent with this template, and has not been seen since. */
   unchecked?: { readonly name: string; readonly template?: Template };
+  /** The warnings about its annotations that have been given. */
+  warned?: readonly string[];
 }
 
 /** What a reconcile of a Deployment works with. */

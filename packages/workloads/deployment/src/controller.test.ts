@@ -2,7 +2,16 @@ import { once } from 'node:events';
 import { createServer } from 'node:https';
 import { json } from 'node:stream/consumers';
 import { afterAll, afterEach, beforeAll, beforeEach, expect, it } from '@jest/globals';
-import { conditionOf, Deployments, Events, Namespaces, Pods, ReplicaSets } from '@kcm/core';
+import {
+  conditionOf,
+  Deployments,
+  Events,
+  isFinished,
+  isTerminating,
+  Namespaces,
+  Pods,
+  ReplicaSets,
+} from '@kcm/core';
 import { consistently, eventually, startCluster } from '@kcm/envtest';
 import { replicaSetController } from '@kcm/replicaset';
 import { MAX_INT32 } from './bounds.js';
@@ -311,4 +320,65 @@ it('times out when its ReplicaSets may not be scaled', async () => {
     at,
     (stored) => conditionOf(stored, 'Progressing').reason === 'ProgressDeadlineExceeded',
   );
+});
+
+const annotate = (annotations) =>
+  cluster.client.patch(Deployments, at, { metadata: { annotations } });
+const livePods = async () => (await list(Pods)).filter((pod) => !isFinished(pod));
+
+it('counts terminating pods across ReplicaSets from the moment that it is asked to, until it is not', async () => {
+  await run();
+  await deploy({ replicas: 2, surge: 1, unavailable: 0, revisionHistoryLimit: 0 });
+  await complete();
+  const finish = cluster.nodes.hold('finish', { namespace });
+  const start = cluster.nodes.hold('ready', { namespace });
+  await change({ template: template('next') });
+  await eventually(async () => (await livePods()).length === 3);
+  await annotate({ 'kcm-ts/pod-replacement': 'after-termination' });
+  const annotated = async () =>
+    (await list(ReplicaSets)).filter((set) => set.metadata.annotations['kcm-ts/pod-replacement']);
+  await eventually(async () => (await annotated()).length === 2);
+  start();
+  const leaving = await eventually(async () => (await livePods()).find(isTerminating) ?? false);
+  await eventually(() =>
+    expect(explanation().notes).toContainEqual(
+      expect.stringContaining(`still terminating, such as ${leaving.metadata.name}`),
+    ),
+  );
+  await consistently(async () => expect(await livePods()).toHaveLength(3), { forMs: 1000 });
+
+  // Only the end of that pod wakes the new ReplicaSet. The other old one then stays terminating.
+  await cluster.client.delete(Pods, leaving.metadata, { gracePeriodSeconds: 0 });
+  await complete();
+  await consistently(async () => expect(await list(ReplicaSets)).toHaveLength(2));
+  await change({ template: template('last') });
+  await eventually(async () => (await annotated()).length === 3);
+  await consistently(async () => expect(await livePods()).toHaveLength(3), { forMs: 1000 });
+
+  await annotate({ 'kcm-ts/pod-replacement': null });
+  await complete();
+  expect(await annotated()).toEqual([]);
+  expect(await livePods()).toHaveLength(5);
+  finish();
+});
+
+it('warns once of a choice that it does not understand, and takes the last one back', async () => {
+  await run();
+  await deploy();
+  const choices = async () =>
+    (await list(ReplicaSets)).map(({ metadata }) => metadata.annotations['kcm-ts/scale-down']);
+  await annotate({ 'kcm-ts/scale-down': 'balanced' });
+  await eventually(async () => expect(await choices()).toEqual(['balanced']));
+  await annotate({ 'kcm-ts/scale-down': 'Balanced' });
+  await change({ replicas: 2 });
+  await complete();
+  expect(await choices()).toEqual([undefined]);
+  const message =
+    'The annotation kcm-ts/scale-down is ignored: its value is "Balanced", and only "balanced" is understood.';
+  await eventually(async () =>
+    expect((await list(Events)).filter(({ type }) => type === 'Warning')).toMatchObject([
+      { reason: 'InvalidAnnotation', message, count: 1, involvedObject: { kind: 'Deployment' } },
+    ]),
+  );
+  expect(explanation().notes).toContain(message);
 });

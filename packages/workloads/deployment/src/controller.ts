@@ -1,16 +1,15 @@
 import {
   allow,
   controllerIn,
-  controllerOf,
   defineController,
   Deployments,
-  isFinished,
   keyOf,
   ReplicaSets,
   StatusPacer,
   StatusTurns,
   subresource,
 } from '@kcm/core';
+import { hasChosen, hasLeft, POD_REPLACEMENT } from '@kcm/pod-control';
 import { isRecreate } from './bounds.js';
 import { options, related, watches, type Memory } from './context.js';
 import { reconcile } from './reconcile.js';
@@ -36,16 +35,14 @@ export const deploymentController = defineController({
   memory: (): Memory => ({ pacer: new StatusPacer() }),
   setup: () => ({ turns: new StatusTurns(), fingerprintOf: memoizedFingerprint() }),
   triggers: ({ caches }) => ({
-    // Only Recreate looks at pods, and only for one that ends or leaves its ReplicaSet.
     pods: {
-      when: (pod, previous) =>
-        !!previous &&
-        !isFinished(previous) &&
-        (!pod || isFinished(pod) || controllerOf(pod)?.uid !== controllerOf(previous)?.uid),
+      when: hasLeft,
       keys(pod) {
         const replicaSet = controllerIn(caches.replicaSets, pod);
         const deployment = replicaSet && controllerIn(caches.primary, replicaSet);
-        return deployment && isRecreate(deployment) ? [keyOf(deployment.metadata)] : [];
+        const looksAtPods =
+          deployment && (isRecreate(deployment) || hasChosen(deployment, POD_REPLACEMENT));
+        return looksAtPods ? [keyOf(deployment.metadata)] : [];
       },
     },
   }),

@@ -6,6 +6,7 @@ import {
   type Draft,
   type ReplicaSet,
 } from '@kcm/core';
+import { choicesOf } from '@kcm/pod-control';
 import {
   annotated,
   nextRevision,
@@ -14,6 +15,7 @@ import {
   revisionOf,
   sharedAnnotations,
   sizeAnnotations,
+  withChoicesOf,
 } from './annotations.js';
 import { FORMAT_1_ALPHABET, HASH_LABEL, templateHash } from './template.js';
 
@@ -66,6 +68,7 @@ export function draftCurrentSet(
       labels,
       annotations: {
         ...sharedAnnotations(deployment),
+        ...choicesOf(deployment),
         ...sizeAnnotations(deployment),
         [REVISION]: String(nextRevision(old)),
       },
@@ -87,10 +90,10 @@ export function asCurrentSet(
   old: readonly ReplicaSet[],
 ): ReplicaSet {
   const spec = set.spec && { ...set.spec, minReadySeconds: deployment.spec?.minReadySeconds };
-  return annotated(
-    { ...set, spec },
-    { ...sharedAnnotations(deployment), ...revisionAnnotations(set, nextRevision(old)) },
-  );
+  return annotated(withChoicesOf(deployment, { ...set, spec }), {
+    ...sharedAnnotations(deployment),
+    ...revisionAnnotations(set, nextRevision(old)),
+  });
 }
 
 function hashOf({ spec, status }: Deployment, alphabet?: string): string {

@@ -7,7 +7,7 @@ import {
   type Deployment,
   type ReplicaSet,
 } from '@kcm/core';
-import { annotated, MADE_FROM, revisionOf, sizeAnnotations } from './annotations.js';
+import { annotated, MADE_FROM, revisionOf, sizeAnnotations, withChoicesOf } from './annotations.js';
 import { sizeOf } from './bounds.js';
 import type { Context } from './context.js';
 import { asCurrentSet, currentSetName, draftCurrentSet, freshlyMade } from './current-set.js';
@@ -59,6 +59,11 @@ export class FamilyWriter {
     const wanted = asCurrentSet(this.deployment, current, old);
     await this.#update(current, wanted);
     if (revisionOf(wanted) > revisionOf(current)) this.context.memory.beginning = found(current);
+  }
+
+  async updateOld(): Promise<void> {
+    for (const set of this.#family.old)
+      await this.#update(set, withChoicesOf(this.deployment, set));
   }
 
   async createCurrent(replicas: number): Promise<void> {

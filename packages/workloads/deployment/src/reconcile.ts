@@ -10,6 +10,7 @@ import {
   type Deployment,
   type ReplicaSet,
 } from '@kcm/core';
+import { hasChosen, POD_REPLACEMENT, reportUnknownChoices } from '@kcm/pod-control';
 import { numberIn, ROLLBACK_TO } from './annotations.js';
 import type { Context } from './context.js';
 import { currentSetName } from './current-set.js';
@@ -18,7 +19,7 @@ import type { Family } from './family.js';
 import { expiredSets, rollBack } from './history.js';
 import { isComplete, progressing } from './progress.js';
 import { report } from './report.js';
-import { livePodsOf, reportWaits } from './waits.js';
+import { explainTerminating, livePodsOf, reportWaits } from './waits.js';
 import { rolloutStep, type Step } from './rollout.js';
 import { hasBeenScaled, scalingStep } from './scaling.js';
 
@@ -36,7 +37,13 @@ export async function reconcile(deployment: Deployment, context: Context): Promi
     explain('It is being deleted, so its ReplicaSets are left as they are.');
     return report(deployment, writer.family, { isRollingOut: false }, context);
   }
+  reportUnknownChoices(deployment, context, (reason, message) => {
+    context.events.warning(Deployments, deployment, reason, message);
+  });
   await writer.updateCurrent();
+  await writer.updateOld();
+  const countsTerminating = hasChosen(deployment, POD_REPLACEMENT);
+  if (countsTerminating) explainTerminating(writer.family, context);
 
   const isPaused = deployment.spec?.paused ?? false;
   const rollbackTo = numberIn(deployment, ROLLBACK_TO);
@@ -68,9 +75,11 @@ export async function reconcile(deployment: Deployment, context: Context): Promi
   }
 
   if (isPaused ? rollbackTo === undefined : isComplete(deployment, deployment.status)) {
-    await inParallel(expiredSets(deployment, writer.family), (set) =>
-      api.delete(ReplicaSets, set, { ifUnchanged: true }),
+    // Terminating pods are counted by their ReplicaSet, so it must outlast them.
+    const expired = expiredSets(deployment, writer.family).filter(
+      (set) => !countsTerminating || livePodsOf(set, context).length === 0,
     );
+    await inParallel(expired, (set) => api.delete(ReplicaSets, set, { ifUnchanged: true }));
   }
 }
 

@@ -1,5 +1,6 @@
 import {
   byController,
+  counted,
   isFinished,
   isTerminating,
   Pods,
@@ -8,6 +9,7 @@ import {
   type KubeObject,
   type ReplicaSet,
 } from '@kcm/core';
+import { POD_REPLACEMENT } from '@kcm/pod-control';
 import { isRecreate, sizeOf } from './bounds.js';
 import type { Context } from './context.js';
 import { isEmpty, membersOf, type Family } from './family.js';
@@ -31,5 +33,16 @@ export function reportWaits(deployment: Deployment, family: Family, context: Con
   if (!isRecreate(deployment)) return;
   context.reportWait(Pods, () =>
     old.flatMap((set) => livePodsOf(set, context)).filter(isTerminating),
+  );
+}
+
+/** Says why pods may be missing when terminating ones count. It is the ReplicaSets that hold them back. */
+export function explainTerminating(family: Family, context: Context): void {
+  const sets = membersOf(family);
+  if (sets.every((set) => (set.status?.replicas ?? 0) >= sizeOf(set))) return;
+  const leaving = sets.flatMap((set) => livePodsOf(set, context)).filter(isTerminating);
+  if (!leaving[0]) return;
+  context.explain(
+    `${POD_REPLACEMENT} makes new pods wait for room, and ${counted(leaving.length, 'pod is', 'pods are')} still terminating, such as ${leaving[0].metadata.name}.`,
   );
 }

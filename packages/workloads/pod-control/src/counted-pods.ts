@@ -1,4 +1,13 @@
-import { conditionOf, isFinished, isReady, isTerminating, Pods, type ObjectOf } from '@kcm/core';
+import {
+  conditionOf,
+  controllerOf,
+  isFinished,
+  isReady,
+  isTerminating,
+  Pods,
+  type KubeObject,
+  type ObjectOf,
+} from '@kcm/core';
 
 /** The fields by which a workload selects and counts its pods. */
 export const CountedPods = Pods.select(
@@ -14,6 +23,17 @@ export type CountedPod = ObjectOf<typeof CountedPods>;
 /** Whether a pod counts as a replica. */
 export function isActive(pod: CountedPod): boolean {
   return !isFinished(pod) && !isTerminating(pod);
+}
+
+type PhasedPod = Parameters<typeof isFinished>[0] & KubeObject;
+
+/** Whether a change takes a pod that had not finished from its owner: it ends, goes or is released. */
+export function hasLeft(pod: PhasedPod | undefined, previous: PhasedPod | undefined): boolean {
+  return (
+    !!previous &&
+    !isFinished(previous) &&
+    (!pod || isFinished(pod) || controllerOf(pod)?.uid !== controllerOf(previous)?.uid)
+  );
 }
 
 /** When a ready pod became so, in milliseconds since the epoch, if it says. */

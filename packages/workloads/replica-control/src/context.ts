@@ -10,6 +10,7 @@ import {
 import { CountedPods, type EarlyFailures } from '@kcm/pod-control';
 import { selectorOf, type Owner } from './owner.js';
 import { RankedPods } from './scale-down-order.js';
+import type { NodeCache } from './surroundings.js';
 
 export const related = { pods: adoptable(CountedPods, selectorOf) };
 export const watches = { ranked: indexed(RankedPods, byController) };
@@ -19,11 +20,22 @@ export const podDeletionCost = option.gate(
   'Scale down by the pod-deletion-cost annotation.',
 );
 
+export interface State {
+  readonly failures: EarlyFailures;
+  nodes?: NodeCache;
+}
+
+export interface Memory {
+  readonly pacer: StatusPacer;
+  /** The warnings about its annotations that have been given. */
+  warned?: readonly string[];
+}
+
 export type Context = ReconcileContext<{
   for: Resource<Owner>;
   related: typeof related;
   watches: typeof watches;
   options: { podDeletionCost: typeof podDeletionCost };
-  state: EarlyFailures;
-  memory: StatusPacer;
+  state: State;
+  memory: Memory;
 }> & { readonly options: { readonly terminatingReplicas?: boolean } };

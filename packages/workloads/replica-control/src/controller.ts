@@ -13,9 +13,10 @@ import {
   type Resource,
 } from '@kcm/core';
 import { followEarlyFailures } from '@kcm/pod-control';
-import { related, watches } from './context.js';
+import { related, watches, type Memory, type State } from './context.js';
 import type { Owner } from './owner.js';
 import { reconcile } from './reconcile.js';
+import { followSiblings } from './termination.js';
 
 /** A controller that keeps the number of pods that each object of `resource` asks for. */
 export function defineReplicaController<O extends Options & { podDeletionCost: Option<boolean> }>(
@@ -35,8 +36,12 @@ export function defineReplicaController<O extends Options & { podDeletionCost: O
     ],
     // Nothing announces that a quota or an admission policy has stopped refusing pods.
     maxBackoffMs: 15_000,
-    memory: () => new StatusPacer(),
-    setup: ({ caches, clock }) => followEarlyFailures(caches.primary, caches.pods, clock),
+    memory: (): Memory => ({ pacer: new StatusPacer() }),
+    async setup({ caches, clock }, queue): Promise<State> {
+      const failures = followEarlyFailures(caches.primary, caches.pods, clock);
+      await followSiblings(caches, queue);
+      return { failures };
+    },
     reconcile,
   });
 }

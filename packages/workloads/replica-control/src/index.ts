@@ -1,2 +1,3 @@
 export { podDeletionCost } from './context.js';
 export { defineReplicaController } from './controller.js';
+export { roomFor } from './replacement.js';

@@ -7,12 +7,19 @@ import {
   tryClaim,
   controllerOf,
 } from '@kcm/core';
-import { CountedPods, describeHold, isActive, type CountedPod } from '@kcm/pod-control';
+import {
+  CountedPods,
+  describeHold,
+  isActive,
+  reportUnknownChoices,
+  type CountedPod,
+} from '@kcm/pod-control';
 import type { Context } from './context.js';
 import { resourceOf, selectorOf, type Owner } from './owner.js';
 import { desiredReplicas } from './pods.js';
 import { scaleDown, scaleUp, type Scaled } from './scaling.js';
 import { isUrgent, nextAvailableInMs, statusOf, type Observation } from './status.js';
+import { allowedBesideTerminating } from './termination.js';
 
 /** Claims pods, makes or removes the difference, and reports. */
 export async function reconcile(owner: Owner, context: Context): Promise<void> {
@@ -29,9 +36,12 @@ export async function reconcile(owner: Owner, context: Context): Promise<void> {
       : 'none';
   context.explain(`It wants ${counted(desiredReplicas(owner), 'pod')} and has ${has}.`);
   context.reportWait(CountedPods, () => claimed.filter((pod) => !isReady(pod)));
+  reportUnknownChoices(owner, context, (reason, message) => {
+    context.events.warning(resourceOf(owner), owner, reason, message);
+  });
   const startedAt = context.clock.monotonic();
   const scaled = await scale(owner, claimed, undecided.length, context);
-  if (scaled.created?.length) context.memory.postpone(startedAt, context.clock.monotonic());
+  if (scaled.created?.length) context.memory.pacer.postpone(startedAt, context.clock.monotonic());
   await report(owner, observe(owner, claimed, scaled, context), context);
   if (scaled.failure) throw scaled.error;
 }
@@ -53,7 +63,8 @@ async function scale(
   }
   const lacking = desiredReplicas(owner) - pods.length;
   const missing = lacking > 0 ? Math.max(0, lacking - undecided) : lacking;
-  const due = missing - heldBack(owner, missing, context);
+  const wanted = missing - heldBack(owner, missing, context);
+  const due = allowedBesideTerminating(owner, pods, wanted, context);
   if (due === 0) return {};
   return due > 0 ? scaleUp(owner, due, context) : scaleDown(owner, pods, context);
 }
@@ -61,7 +72,7 @@ async function scale(
 /** How many of the missing pods wait because those before them failed. */
 function heldBack(owner: Owner, missing: number, context: Context): number {
   const { state, clock, events, explain } = context;
-  const hold = state.hold(owner.metadata.uid, missing, clock.now());
+  const hold = state.failures.hold(owner.metadata.uid, missing, clock.now());
   if (!hold) return 0;
   const message = describeHold(hold);
   explain(message);
@@ -94,7 +105,15 @@ function observe(
 }
 
 async function report(owner: Owner, observation: Observation, context: Context): Promise<void> {
-  const { api, caches, clock, defer, memory: pacer, requeueAfter, yieldToEagerQueues } = context;
+  const {
+    api,
+    caches,
+    clock,
+    defer,
+    memory: { pacer },
+    requeueAfter,
+    yieldToEagerQueues,
+  } = context;
   const { metadata } = owner;
   const availableInMs = nextAvailableInMs(owner, observation);
   if (availableInMs !== undefined) {

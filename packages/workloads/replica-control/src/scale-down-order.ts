@@ -1,5 +1,6 @@
 import { isReady, Pods, type ObjectOf } from '@kcm/core';
 import { readySince } from '@kcm/pod-control';
+import { Crowding, type Spread } from './spread.js';
 
 /** The fields that decide which pod goes first. A change to them wakes nothing. */
 export const RankedPods = Pods.select(
@@ -35,10 +36,7 @@ export function inScaleDownOrder(
 
   // The first number that differs decides, and the lower one goes.
   const worthOf = (pod: RankedPod): number[] => [
-    pod.spec?.nodeName ? 1 : 0,
-    ['Unknown', 'Running'].indexOf(pod.status?.phase ?? ''),
-    isReady(pod) ? 1 : 0,
-    honoursDeletionCost ? deletionCost(pod) : 0,
+    ...standingOf(pod, honoursDeletionCost),
     -(crowds.get(pod.spec?.nodeName) ?? 0),
     roughAge(readySince(pod), now),
     -mostRestarts(pod.status?.containerStatuses),
@@ -49,6 +47,36 @@ export function inScaleDownOrder(
     .map((pod) => ({ pod, worth: worthOf(pod) }))
     .sort((a, b) => compare(a.worth, b.worth) || (a.pod.metadata.uid < b.pod.metadata.uid ? -1 : 1))
     .map(({ pod }) => pod);
+}
+
+/** The first `count` pods to go, when `spreads` decide among those that are equally ready and costly. */
+export function inBalancedOrder(
+  pods: readonly RankedPod[],
+  ranking: Ranking,
+  spreads: readonly Spread[],
+  count: number,
+): RankedPod[] {
+  const equals = new Map<string, RankedPod[]>();
+  for (const pod of inScaleDownOrder(pods, ranking)) {
+    const standing = standingOf(pod, ranking.honoursDeletionCost).join();
+    if (!equals.has(standing)) equals.set(standing, []);
+    equals.get(standing)?.push(pod);
+  }
+  const crowding = new Crowding(spreads);
+  const doomed: RankedPod[] = [];
+  for (const group of equals.values())
+    doomed.push(...crowding.remove(group, count - doomed.length));
+  return doomed;
+}
+
+/** What counts before the place where a pod runs. */
+function standingOf(pod: RankedPod, honoursDeletionCost: boolean): number[] {
+  return [
+    pod.spec?.nodeName ? 1 : 0,
+    ['Unknown', 'Running'].indexOf(pod.status?.phase ?? ''),
+    isReady(pod) ? 1 : 0,
+    honoursDeletionCost ? deletionCost(pod) : 0,
+  ];
 }
 
 function compare(a: readonly number[], b: readonly number[]): number {

@@ -1,6 +1,5 @@
 import {
   byController,
-  controllerOf,
   inParallel,
   isTerminating,
   messageOf,
@@ -8,13 +7,16 @@ import {
   hasReason,
   slowStart,
 } from '@kcm/core';
-import { CountedPods, isActive, type CountedPod } from '@kcm/pod-control';
+import { CountedPods, hasChosen, isActive, SCALE_DOWN, type CountedPod } from '@kcm/pod-control';
 import type { Context } from './context.js';
 import { observeDeletionAges } from './deletion-ages.js';
 import { resourceOf, type Owner } from './owner.js';
 import { desiredReplicas, podFor } from './pods.js';
-import { inScaleDownOrder, type RankedPod } from './scale-down-order.js';
+import { inBalancedOrder, inScaleDownOrder, type RankedPod } from './scale-down-order.js';
+import { siblingsOf } from './siblings.js';
+import { spreadsOf } from './spread.js';
 import type { Failure } from './status.js';
+import { surroundingsOf } from './surroundings.js';
 
 /** The most pods that one reconcile makes or removes. */
 const BURST = 500;
@@ -65,18 +67,14 @@ export async function scaleDown(
   pods: readonly CountedPod[],
   context: Context,
 ): Promise<Scaled> {
-  const { api, events, caches, explain, now, options } = context;
+  const { api, events, caches, explain } = context;
   const surplus = pods.length - desiredReplicas(owner);
   const ranked = pods.map((pod) => {
     const cached = caches.ranked.get(pod.metadata);
     return cached?.metadata.uid === pod.metadata.uid ? cached : pod;
   });
-  const doomed = inScaleDownOrder(ranked, {
-    // Its own pods are not taken from the index, which lacks those that it has just adopted.
-    family: [...ranked, ...podsOfSiblings(owner, caches)],
-    now,
-    honoursDeletionCost: options.podDeletionCost,
-  }).slice(0, Math.min(surplus, BURST));
+  const doomed = await choose(owner, ranked, Math.min(surplus, BURST), context);
+  if (!doomed) return {};
   explain(`Deleting ${doomed.length} of the ${surplus} surplus pods.`);
   observeDeletionAges(context, ranked, doomed);
   const deletedUids = new Set<string>();
@@ -105,11 +103,26 @@ function isStillWanted(owner: Owner, latest: Owner | undefined): boolean {
   );
 }
 
-function podsOfSiblings(owner: Owner, { primary, ranked }: Context['caches']): RankedPod[] {
-  const parent = controllerOf(owner);
-  const siblings = parent ? primary.by(byController, parent.uid) : [];
-  return siblings
-    .filter(({ metadata }) => metadata.uid !== owner.metadata.uid)
-    .flatMap(({ metadata }) => ranked.by(byController, metadata.uid))
+/** The pods to remove, or `undefined` if that cannot be decided yet. */
+async function choose(
+  owner: Owner,
+  replicas: readonly RankedPod[],
+  count: number,
+  context: Context,
+): Promise<RankedPod[] | undefined> {
+  const { caches, now, options } = context;
+  const podsOfSiblings = siblingsOf(owner, caches.primary)
+    .flatMap(({ metadata }) => caches.ranked.by(byController, metadata.uid))
     .filter(isActive);
+  // Its own pods are not taken from the index, which lacks those that it has just adopted.
+  const family = [...replicas, ...podsOfSiblings];
+  const ranking = { family, now, honoursDeletionCost: options.podDeletionCost };
+  if (!hasChosen(owner, SCALE_DOWN) || count === replicas.length) {
+    return inScaleDownOrder(replicas, ranking).slice(0, count);
+  }
+  const surroundings = await surroundingsOf(owner, context);
+  if (!surroundings) return undefined;
+  const spreads = spreadsOf(owner.spec?.template, { ...surroundings, replicas, family });
+  context.explain(`As ${SCALE_DOWN} asks, pods go from the most crowded domains.`);
+  return inBalancedOrder(replicas, ranking, spreads, count);
 }

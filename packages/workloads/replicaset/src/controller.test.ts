@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, beforeEach, expect, it } from '@jest/globals';
-import { conditionOf, isTerminating, Pods, ReplicaSets } from '@kcm/core';
+import { conditionOf, Events, isTerminating, Nodes, Pods, ReplicaSets } from '@kcm/core';
 import { consistently, eventually, startCluster } from '@kcm/envtest';
 import { replicaSetController } from './controller.js';
 
@@ -217,4 +217,52 @@ it('counts terminating pods behind the feature gate', async () => {
   expect((await pods()).filter(isTerminating)).toHaveLength(1);
   release();
   await cluster.eventually(ReplicaSets, at, ({ status }) => status.terminatingReplicas === 0);
+});
+
+const annotate = (annotations) =>
+  cluster.client.patch(ReplicaSets, at, { metadata: { annotations } });
+
+it('replaces a pod only after its termination when asked to, and warns of another value', async () => {
+  await run();
+  await create(1);
+  await annotate({ 'kcm-ts/pod-replacement': 'after-termination', 'kcm-ts/scale-down': '' });
+  await available(1);
+  await eventually(async () =>
+    expect((await cluster.client.list(Events, { namespace })).items).toContainEqual(
+      expect.objectContaining({ type: 'Warning', reason: 'InvalidAnnotation' }),
+    ),
+  );
+  const release = cluster.nodes.hold('finish', { namespace });
+  const [{ metadata }] = await pods();
+  await cluster.client.delete(Pods, metadata);
+  await eventually(() =>
+    expect(explanation().notes).toContain(
+      `kcm-ts/pod-replacement holds back 1 of the missing pods: it may have 1, terminating ones included. It waits for the pod ${metadata.name} to terminate.`,
+    ),
+  );
+  expect(proxy.matching(creates())).toHaveLength(1);
+  release();
+  await eventually(() => proxy.matching(creates()).length === 2);
+});
+
+it('scales down from the most crowded zone, and looks at nodes only from then on', async () => {
+  const { metadata, spec } = replicaSet().spec.template;
+  // By the usual order the two that share a node would go, and leave their zone empty.
+  for (const [i, nodeName] of ['a1', 'a2', 'a3', 'a4', 'b1', 'b1'].entries()) {
+    const labels = { 'topology.kubernetes.io/zone': nodeName[0] };
+    if (i < 5) await cluster.client.create(Nodes, { metadata: { name: nodeName, labels } });
+    await cluster.client.create(Pods, {
+      metadata: { ...metadata, namespace, name: `pod-${i}` },
+      spec: { ...spec, nodeName },
+    });
+  }
+  await create(6);
+  await annotate({ 'kcm-ts/scale-down': 'balanced' });
+  await run();
+  await cluster.eventually(ReplicaSets, at, ({ status }) => status.replicas === 6);
+  expect(proxy.matching({ resource: 'nodes' })).toEqual([]);
+  await scale(4);
+  await cluster.eventually(ReplicaSets, at, ({ status }) => status.replicas === 4);
+  const gone = (await pods()).filter(isTerminating);
+  expect(gone.map((pod) => pod.spec.nodeName[0])).toEqual(['a', 'a']);
 });
