@@ -1,3 +1,4 @@
+import { parseInt64 } from './int64.js';
 import type { Model } from './model.js';
 import type { LabelSelector } from './selector.js';
 
@@ -93,6 +94,6 @@ function checked(requirement: Requirement): Requirement {
 
 function takes(operator: string, values: readonly string[]): boolean {
   if (operator === 'In' || operator === 'NotIn') return values.length > 0;
-  if (operator === 'Gt' || operator === 'Lt') return /^\d+$/.test(values.join(','));
+  if (operator === 'Gt' || operator === 'Lt') return parseInt64(values.join(',')) !== undefined;
   return (operator === 'Exists' || operator === 'DoesNotExist') && values.length === 0;
 }

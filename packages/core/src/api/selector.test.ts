@@ -73,3 +73,8 @@ it('means the same after being written and read', () => {
     { seed: 1, numRuns: 2000 },
   );
 });
+
+it('refuses to compare with a number beyond 64 bits', () => {
+  expect(matchesSelector(parseSelector('a<9223372036854775807'), { a: '1' })).toBe(true);
+  expect(() => parseSelector('a<9223372036854775808')).toThrow('cannot take');
+});

@@ -5,7 +5,7 @@ const TAG = 'tag:yaml.org,2002:';
 const INTEGER: ScalarTag = {
   tag: `${TAG}int`,
   default: true,
-  test: /^[-+]?(0b[01_]+|0o?[0-7_]+|0x[\da-fA-F_]+|0|[1-9][\d_]*)$/,
+  test: /^[-+]?(0b_*[01][01_]*|0o_*[0-7][0-7_]*|0x_*[\da-fA-F][\da-fA-F_]*|0[0-7_]*|[1-9][\d_]*)$/,
   resolve(text) {
     const digits = text.replace(/^[-+]|_/g, '').replace(/^0(?=\d)/, '0o');
     const value = BigInt(digits) * (text.startsWith('-') ? -1n : 1n);

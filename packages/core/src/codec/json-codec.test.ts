@@ -94,3 +94,16 @@ it('reads the largest integers beside megabytes of escapes', () => {
   const json = `{"a":9007199254740993,"b":"${'\\u0001'.repeat(3_000_000)}"}`;
   expect(parseExactJson(json).a).toBe(9007199254740993n);
 });
+
+it.each(['[1{}]', '[-{}]', '[{}.5]', '[7],"other":[{}]'])('refuses the items %s', (items) => {
+  const body = Buffer.from(`{"items":${items}}`);
+  expect(() => decodeInPieces(jsonCodec(false).list(), body, [])).toThrow(DecodeError);
+});
+
+it.each([
+  ['as a key', '{"a":1,12345678901234567890:2}'],
+  ['with a leading zero', '[012345678901234567890]'],
+  ['before a long string that never ends', `[12345678901234567890,"${'\\"'.repeat(500_000)}`],
+])('refuses a large integer %s', (_where, json) => {
+  expect(() => parseExactJson(json)).toThrow(DecodeError);
+});

@@ -78,7 +78,7 @@ class JsonWatch implements StreamDecoder<RawEvent> {
  */
 class JsonList implements StreamDecoder<unknown, ListMeta> {
   readonly #item = new PartialFrame();
-  /** The list with each item replaced by `0`. */
+  /** The list with each item replaced by `{}`. */
   readonly #envelope = new PartialFrame();
   #depth = 0;
   #inString = false;
@@ -95,7 +95,7 @@ class JsonList implements StreamDecoder<unknown, ListMeta> {
       this.#inItem = !this.#inItem;
       if (this.#inItem) {
         // Copied, since a view would keep the whole chunk alive.
-        this.#envelope.add(Buffer.from(`${chunk.toString('latin1', start, edge)}0`, 'latin1'));
+        this.#envelope.add(Buffer.from(`${chunk.toString('latin1', start, edge)}{}`, 'latin1'));
         start = edge;
       } else {
         const text = this.#item.finish(chunk.subarray(start, edge + 1)).toString();
@@ -113,7 +113,8 @@ class JsonList implements StreamDecoder<unknown, ListMeta> {
     const list = parseJson(this.#envelope.finish().toString());
     // Anything else that answers 200 must not pass for an empty list.
     const items = isList(list) ? (list.items ?? []) : undefined;
-    if (!isRecord(list) || !Array.isArray(items) || items.length !== this.#count) {
+    const isAllCut = Array.isArray(items) && items.length === this.#count && items.every(isRecord);
+    if (!isRecord(list) || !isAllCut) {
       throw new DecodeError('the server answered a list request with something else');
     }
     return isRecord(list.metadata) ? list.metadata : {};

@@ -38,7 +38,9 @@ function checkNesting(text: string): void {
 
 /** Parses JSON that may be written back: an integer that a double would round becomes a `bigint`. */
 export function parseExactJson(text: string): unknown {
-  if (!MAYBE_UNSAFE_INTEGER.test(text)) return parseJson(text);
+  // Checked first: quoting a number can make bad JSON valid, and an unclosed string is slow to scan.
+  const rounded = parseJson(text);
+  if (!MAYBE_UNSAFE_INTEGER.test(text)) return rounded;
   const mark = randomUUID();
   const marked = text.replace(STRING_OR_NUMBER, (token) =>
     /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${mark}${token}"` : token,

@@ -1,5 +1,13 @@
 import { dirname, resolve } from 'node:path';
-import { isScalar, LineCounter, parseDocument, visit, type Document } from 'yaml';
+import {
+  isCollection,
+  isNode,
+  isScalar,
+  LineCounter,
+  parseDocument,
+  visit,
+  type Document,
+} from 'yaml';
 import { isRecord, own } from '../api/values.js';
 import { asKubectlReads } from '../api/yaml-scalars.js';
 import { messageOf } from '../telemetry/message-of.js';
@@ -7,6 +15,7 @@ import type { Material } from './cluster-config.js';
 import { ConfigError } from './errors.js';
 
 const MOST_ALIAS_USES = 10_000;
+const MOST_ANCESTORS = 200;
 
 /** A mapping in a kubeconfig, read with errors that say where. They never quote a value. */
 export class Section {
@@ -37,6 +46,7 @@ export class Section {
     }
     let values: unknown;
     try {
+      checkStructure(document);
       keepSpelling(document);
       values = document.toJS({ maxAliasCount: MOST_ALIAS_USES }) ?? {};
     } catch (cause) {
@@ -116,6 +126,24 @@ export class Section {
     if (!Array.isArray(value)) throw this.error(`${key} must be a list`);
     return value;
   }
+}
+
+/** Refuses what YAML allows and JSON cannot hold, as kubectl does, and what would overflow the stack. */
+function checkStructure(document: Document): void {
+  visit(document, {
+    Collection(_, _collection, ancestors) {
+      if (ancestors.length > MOST_ANCESTORS) throw new Error('it is nested too deep');
+    },
+    Pair(_, { key }) {
+      if (isCollection(key)) throw new Error('a key is a list or a mapping');
+    },
+    Alias(_, alias, ancestors) {
+      const namesakes = ancestors.filter((node) => isNode(node) && node.anchor === alias.source);
+      if (namesakes.some((node) => node === alias.resolve(document))) {
+        throw new Error('an anchor contains an alias of itself');
+      }
+    },
+  });
 }
 
 /** A token of `0123` or an argument of `yes` is text. Only an extension holds values of other types. */

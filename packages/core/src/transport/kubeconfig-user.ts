@@ -33,7 +33,11 @@ function readExec(exec: Section, cluster: Section): ExecConfig {
   if (exec.text('interactiveMode') === 'Always') {
     throw exec.error('the plugin needs a terminal (interactiveMode: Always), and there is none');
   }
-  const env = exec.sections('env').map((item) => [item.text('name'), item.text('value') ?? '']);
+  const env = exec.sections('env').map((item) => {
+    const name = item.text('name');
+    if (name === undefined) throw exec.error('an entry of env has no name');
+    return [name, item.text('value') ?? ''];
+  });
   return {
     apiVersion,
     command: /[/\\]/.test(command) ? resolve(exec.directory, command) : command,
@@ -79,5 +83,9 @@ function impersonation(user: Section): UserConfig['headers'] {
 }
 
 function headerName(key: string): string {
-  return encodeURIComponent(key).replaceAll('(', '%28').replaceAll(')', '%29').toLowerCase();
+  // Half a surrogate pair cannot be encoded, and becomes U+FFFD as it does in a value.
+  return encodeURIComponent(Buffer.from(key).toString())
+    .replaceAll('(', '%28')
+    .replaceAll(')', '%29')
+    .toLowerCase();
 }

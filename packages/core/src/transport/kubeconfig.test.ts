@@ -59,6 +59,10 @@ it.each([
   [CLEAN.replace('authority: pki/ca.crt', 'authority-data: s3cret'), 'is not base64-encoded PEM'],
   [`${CLEAN}    auth-provider: { name: gcp }`, 'use an exec credential plugin'],
   [`${CLEAN}    as-groups: [g]`, 'need a user to act as'],
+  [`${CLEAN}    exec: { command: c, apiVersion: v, env: [{ value: s3cret }] }`, 'has no name'],
+  [`${CLEAN}extensions: &loop [*loop]`, 'an anchor contains an alias of itself'],
+  [`${CLEAN}extensions: { [s3cret]: 1 }`, 'a key is a list or a mapping'],
+  [`${CLEAN}extensions: ${'['.repeat(300)}${']'.repeat(300)}`, 'nested too deep'],
 ])(
   'names the cause of a broken file in one line, without its secrets (%#)',
   async (content, cause) => {
@@ -119,4 +123,16 @@ it.each([
 ])('for %s with NO_PROXY=%s, HTTPS_PROXY applies: %s', (server, exemptions, applies) => {
   const env = { https_proxy: 'proxy.example:3128', NO_PROXY: exemptions };
   expect(proxyFromEnvironment(server, env)).toBe(applies ? 'http://proxy.example:3128' : undefined);
+});
+
+it.each(['0x_', '0b_', '0o_', '0_', '0x_1'])(
+  'reads the token %s as it is spelled',
+  async (text) => {
+    expect((await load(CLEAN.replace('s3cret', text))).user.token).toEqual({ text });
+  },
+);
+
+it('can name an extra whose key has half a surrogate pair', async () => {
+  const { user } = await load(`${CLEAN}    as: a\n    as-user-extra: { "\\ud800": [x] }`);
+  expect(user.headers['impersonate-extra-%ef%bf%bd']).toEqual(['x']);
 });

@@ -1,4 +1,4 @@
-import { parseDuration } from '@kcm/core';
+import { parseDuration, parseInt64 } from '@kcm/core';
 
 /** Times of day, on some days of the year. */
 export interface Calendar {
@@ -124,5 +124,5 @@ function parseRange(text: string, { name, min, max, names = [] }: Field): Values
 }
 
 function integerOf(word: string): number {
-  return /^\+?\d+$/.test(word) ? Number(word) : NaN;
+  return /^\+?\d+$/.test(word) ? Number(parseInt64(word)) : NaN;
 }

@@ -95,3 +95,10 @@ it('writes a time with its offset', () => {
   );
   expect(formatIn(zones.get('Europe/London'), Date.UTC(2030, 0))).toBe('2030-01-01T00:00:00Z');
 });
+
+it('takes a step of up to 64 bits, and refuses a larger one', () => {
+  expect(parseSchedule('5/9223372036854775807 * * * *').minutes).toEqual([5]);
+  for (const step of ['9223372036854775808', '9'.repeat(400)]) {
+    expect(() => parseSchedule(`*/${step} * * * *`)).toThrow('is not a minute');
+  }
+});

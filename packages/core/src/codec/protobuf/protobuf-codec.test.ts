@@ -148,3 +148,9 @@ it('names an object that it cannot decode, and goes on to the next', () => {
     expect(second).toEqual(decoded('b'));
   }
 });
+
+it('refuses a watch event without a type', () => {
+  const event = field(2, field(1, wrapped('Pod', encoded('a'))));
+  const body = join([0, 0, 0, event.length], event);
+  expect(() => decodeInPieces(codec.watch(), body, [])).toThrow('without a type');
+});

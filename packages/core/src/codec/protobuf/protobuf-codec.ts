@@ -122,9 +122,10 @@ class ProtobufWatch implements StreamDecoder<RawEvent> {
       if (!frame) return;
       frame.at += WORD_BYTES;
       const { type, object } = readFields(EVENT, frame, {});
+      if (typeof type !== 'string') throw malformed('a watch event without a type');
       const content = contentOf(object);
       yield {
-        type: String(type),
+        type,
         object: type === 'ERROR' ? readStatus(content) : readObject(this.plan, content),
       };
     }
