@@ -30,14 +30,7 @@ export class Section {
   static parse(text: string, file?: string): Section {
     const where = file === undefined ? 'kubeconfig' : `kubeconfig ${file}`;
     const lineCounter = new LineCounter();
-    const document = parseDocument(text.replace(/\r\n?/g, '\n'), {
-      version: '1.1',
-      customTags: asKubectlReads,
-      uniqueKeys: false,
-      lineCounter,
-      prettyErrors: false,
-      logLevel: 'error',
-    });
+    const document = documentOf(text, lineCounter, where);
     const error = document.errors.find(({ code }) => code !== 'MULTIPLE_DOCS');
     if (error) {
       const { line } = lineCounter.linePos(error.pos[0]);
@@ -125,6 +118,23 @@ export class Section {
     const value = own(this.values, key) ?? [];
     if (!Array.isArray(value)) throw this.error(`${key} must be a list`);
     return value;
+  }
+}
+
+function documentOf(text: string, lineCounter: LineCounter, where: string): Document {
+  try {
+    return parseDocument(text.replace(/\r\n?/g, '\n'), {
+      version: '1.1',
+      customTags: asKubectlReads,
+      uniqueKeys: false,
+      lineCounter,
+      prettyErrors: false,
+      logLevel: 'error',
+    });
+  } catch (error) {
+    // The library lists every other fault in the document, but overflows the stack on deep nesting.
+    if (error instanceof RangeError) throw new ConfigError(`${where}: it is nested too deep`);
+    throw error;
   }
 }
 

@@ -63,6 +63,7 @@ it.each([
   [`${CLEAN}extensions: &loop [*loop]`, 'an anchor contains an alias of itself'],
   [`${CLEAN}extensions: { [s3cret]: 1 }`, 'a key is a list or a mapping'],
   [`${CLEAN}extensions: ${'['.repeat(300)}${']'.repeat(300)}`, 'nested too deep'],
+  [`a:\n  ${'- '.repeat(20_000)}x\n${CLEAN}`, 'nested too deep'],
 ])(
   'names the cause of a broken file in one line, without its secrets (%#)',
   async (content, cause) => {
