@@ -91,6 +91,8 @@ export default defineConfig(
   },
   boundaries,
   coreLayers,
+  // The parsers that are fuzzed are internal, and to export them would be a promise.
+  { files: ['e2e/fuzz/parsers/*.ts'], rules: { 'no-restricted-imports': 'off' } },
   {
     files: ['packages/core/src/{time,telemetry}/**'],
     ignores: TESTS,
