@@ -129,11 +129,20 @@ const scenes = {
       service('web', { app: 'web' }),
       workload('StatefulSet', 'db', { replicas: 2 }),
       workload('DaemonSet', 'agent'),
+      workload('DaemonSet', 'manual', { updateStrategy: { type: 'OnDelete' } }),
       job('once', { behaviour: 'exitCode=0' }),
       cronJob('yearly'),
       object('v1', 'Secret', 'key', { stringData: { key: 'value' } }),
     );
-    await Promise.all(['web', 'db', 'agent'].map((app) => podsOf(app, 2)));
+    await Promise.all(['web', 'db', 'agent', 'manual'].map((app) => podsOf(app, 2)));
+    await apply(
+      workload(
+        'DaemonSet',
+        'manual',
+        { updateStrategy: { type: 'OnDelete' } },
+        { hostname: 'new' },
+      ),
+    );
   },
 
   async shop({ cluster, namespace, apply, podsOf, report }) {
@@ -295,6 +304,26 @@ const scenes = {
       { ...held('first'), apiVersion: 'example.com/v1', kind: 'Note' },
     );
     await kubectl('delete', 'crd/notes.example.com', '--wait=false');
+  },
+
+  async operated({ apply }) {
+    const schema = {
+      openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true },
+    };
+    const spec = {
+      group: 'example.com',
+      scope: 'Namespaced',
+      names: { kind: 'Site', plural: 'sites' },
+      versions: [{ name: 'v1', served: true, storage: true, schema }],
+    };
+    const site = (name, status) => object('example.com/v1', 'Site', name, { status });
+    const ready = (status) => ({ conditions: [{ type: 'Ready', status, message: 'no key' }] });
+    await apply(
+      object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'sites.example.com', { spec }),
+      site('broken', ready('False')),
+      site('working', ready('True')),
+      site('odd', 'fine'),
+    );
   },
 
   async ending({ namespace, apply, kubectl }) {

@@ -22,9 +22,10 @@ beforeAll(async () => {
 }, 240_000);
 afterAll(() => cluster?.stop());
 
+// The user's zone is far from UTC, in which schedules must be read all the same.
 const why = (words, { kubeconfig } = cluster) =>
   execute(process.execPath, [PROGRAM, 'why', ...words.split(' ')], {
-    env: { KUBECONFIG: kubeconfig },
+    env: { KUBECONFIG: kubeconfig, TZ: 'Asia/Tokyo' },
   });
 
 /** The objects of a tree from top to bottom, less the parts of their names that are generated. */
@@ -206,6 +207,14 @@ it('finds nothing stuck, and nothing left undone, where Go has settled everythin
   await answers('deploy/web -n calm', { status: 0, says: [/^deployment\/web is settled\./] });
 });
 
+it("reads a schedule in UTC, and not in the user's zone", async () => {
+  await answers('cj/yearly -n calm', { status: 0, says: [/next time is \d+-01-01T00:00:00Z/] });
+});
+
+it('lists the custom objects that are not ready', async () => {
+  await answers('-n operated', { chain: 'site/broken', says: [/does not hold: no key/] });
+});
+
 it('lists what is stuck in a namespace, each cause once', async () => {
   const listed = await answers('-n shop', { says: [/^service\/api is stuck.*\n.*: As above\.$/m] });
   const roots = [...listed.matchAll(/^(\S+) is stuck/gm)].map(([, label]) => label);
@@ -244,6 +253,7 @@ describe('with only the view role', () => {
     ['deploy/web -n outage', 2, /node-doomed stops reporting[^]*may not read them: nodes\./],
     // A controller that took the nodes to be none would delete every pod.
     ['ds/agent -n calm', 0, /is settled[^]*may not read them: nodes\./],
+    ['ds/manual -n calm', 0, /is settled.* and 0 an updated one/],
     ['-n calm', 0, /^Nothing is stuck[^]*may not read them: .*secrets/],
     ['node/node-a', 1, /cannot be judged[^]*may not read them: nodes\./],
     ['-n batch', 1, /^Nothing that could be read is stuck/],

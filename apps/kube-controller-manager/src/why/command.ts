@@ -66,6 +66,8 @@ export async function why(argv: readonly string[], signal: AbortSignal): Promise
   if (!isAddressable(namespace))
     throw new ConfigError(`no namespace can be named ${JSON.stringify(namespace)}`);
 
+  // A CronJob without a zone follows the manager's clock, which is in UTC in its image and at providers.
+  process.env.TZ = 'UTC';
   const controllers = new Map(
     CONSULTED.flatMap((name) =>
       all.filter((one) => one.name === `${name}-controller`).map((one) => [name, one] as const),

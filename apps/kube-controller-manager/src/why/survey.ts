@@ -11,6 +11,7 @@ import {
   Namespaces,
   Nodes,
   PersistentVolumeClaims,
+  PersistentVolumes,
   Pods,
   preferredResources,
   ReplicaSets,
@@ -24,7 +25,9 @@ import {
 import { everyFinding, grouped, idOf, type Finding } from './finding.js';
 import type { Investigation } from './investigation.js';
 import { examinerFor, isListedWhole } from './kinds/index.js';
+import { conditionsView, isShortOfGoal } from './kinds/others.js';
 import { UNREAD } from './reads.js';
+import { isCustom } from './wording.js';
 
 /** The kinds of which every object is examined, those that wait for others first. */
 const EXAMINED: readonly View[] = [
@@ -39,6 +42,7 @@ const EXAMINED: readonly View[] = [
   HorizontalPodAutoscalers,
   Pods,
   PersistentVolumeClaims,
+  PersistentVolumes,
   Nodes,
   APIServices,
 ];
@@ -52,7 +56,7 @@ export interface Survey {
   readonly isComplete: boolean;
 }
 
-/** Everything that is not settled in a namespace, or else in all. Of most kinds, only deletions are looked at. */
+/** Everything that is not settled in a namespace, or else in all. Of most built-in kinds, only deletions are looked at. */
 export async function survey(
   investigation: Investigation,
   discovery: Discovery,
@@ -66,7 +70,10 @@ export async function survey(
   );
   const kinds = [
     ...EXAMINED.map((resource) => ({ resource, view: examinerFor(resource).view })),
-    ...others.map((resource) => ({ resource, view: resource.select() })),
+    ...others.map((resource) => ({
+      resource,
+      view: isCustom(resource) ? conditionsView(resource) : resource.select(),
+    })),
   ].filter(({ resource }) => resource.namespaced || namespace === undefined);
   const lists = await inParallel(
     kinds,
@@ -86,7 +93,9 @@ export async function survey(
   );
   // An object that has a controller is left to that, which knows whether it matters.
   const standsAlone = (resource: View, object: KubeObject): boolean =>
-    EXAMINED.includes(resource) && !examined.has(controllerOf(object)?.uid ?? '');
+    isCustom(resource)
+      ? !controllerOf(object) && isShortOfGoal(object)
+      : EXAMINED.includes(resource) && !examined.has(controllerOf(object)?.uid ?? '');
   const subjects = listed.filter(
     ({ resource, object }) => isTerminating(object) || standsAlone(resource, object),
   );
@@ -95,7 +104,7 @@ export async function survey(
       resource,
       object.metadata,
       [],
-      EXAMINED.includes(resource) ? object : undefined,
+      EXAMINED.includes(resource) || isCustom(resource) ? object : undefined,
     ),
   );
   const own =

@@ -6,13 +6,20 @@ const UNITS = [
   ['m', 60_000],
 ] as const;
 
+const BUILT_IN_GROUPS = [
+  ...['admissionregistration', 'apiextensions', 'apiregistration', 'certificates', 'coordination'],
+  ...['discovery', 'events', 'flowcontrol.apiserver', 'internal.apiserver', 'networking', 'node'],
+  ...['rbac.authorization', 'resource', 'scheduling', 'storage', 'storagemigration'],
+].map((name) => `${name}.k8s.io`);
+
 /** As kubectl takes it: `deployment/web`. */
 export function labelOf({ kind }: Pick<View, 'kind'>, { name }: ObjectName): string {
   return `${kind.toLowerCase()}/${name}`;
 }
 
+/** Some groups under k8s.io are custom too, such as those of Gateways and VolumeSnapshots. */
 export function isCustom({ group }: View): boolean {
-  return group.includes('.') && !group.endsWith('.k8s.io');
+  return group.includes('.') && !BUILT_IN_GROUPS.includes(group);
 }
 
 /** The arguments that point kubectl at an object. A custom kind needs its group to be unambiguous. */

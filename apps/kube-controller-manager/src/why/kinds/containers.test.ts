@@ -40,5 +40,5 @@ it.each([
 ])('reads the status %j', (status, warnings, words) => {
   const container = { name: 'app', image: 'app:1', ready: false, restartCount: 0, ...status };
   const pod = { metadata: { name: 'web' }, status: { containerStatuses: [container] } };
-  expect(containerTrouble(pod, warnings)?.says.join(' ')).toBe(words);
+  expect(containerTrouble(pod, warnings, { sinceMs: () => 0 })?.says.join(' ')).toBe(words);
 });

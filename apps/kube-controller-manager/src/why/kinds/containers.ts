@@ -1,4 +1,5 @@
 import { counted, type Model } from '@kcm/core';
+import type { Context } from '../examiner.js';
 import type { Diagnosis, NextStep } from '../finding.js';
 import type { Report } from '../reads.js';
 import { quoting } from '../wording.js';
@@ -8,17 +9,26 @@ type Container = Model<'V1ContainerStatus'>;
 
 const PULL_FAILURES = ['ErrImagePull', 'ImagePullBackOff', 'InvalidImageName', 'ErrImageNeverPull'];
 const ON_ITS_WAY = ['ContainerCreating', 'PodInitializing'];
+/** The kubelet forgets a container's back-off once it has run for this long. */
+const RECOVERED_MS = 600_000;
 
 /** The first container that cannot start or keeps ending, in the order in which they run. */
 export function containerTrouble(
   pod: ExaminedPod,
   warnings: readonly Report[],
+  { sinceMs }: Pick<Context, 'sinceMs'>,
 ): Diagnosis | undefined {
-  const { initContainerStatuses = [], containerStatuses = [] } = pod.status ?? {};
-  return [
-    ...initContainerStatuses.map((one) => troubleOf(one, 'init container', pod, warnings)),
-    ...containerStatuses.map((one) => troubleOf(one, 'container', pod, warnings)),
-  ].find(Boolean);
+  const { initContainerStatuses = [], containerStatuses = [], phase } = pod.status ?? {};
+  const hasRecovered = ({ state }: Container): boolean =>
+    state?.running?.startedAt !== undefined && sinceMs(state.running.startedAt) >= RECOVERED_MS;
+  const troublesOf = (containers: readonly Container[], role: string) =>
+    containers
+      .filter((one) => !hasRecovered(one))
+      .map((one) => troubleOf(one, role, pod, warnings));
+  const init = troublesOf(initContainerStatuses, 'init container');
+  const main = troublesOf(containerStatuses, 'container');
+  // When a pod fails, the kubelet kills the sidecars that started before the container at fault.
+  return (phase === 'Failed' ? [...main, ...init.toReversed()] : [...init, ...main]).find(Boolean);
 }
 
 export function logsOf({ metadata }: ExaminedPod, container: string, ...flags: string[]): NextStep {
@@ -44,7 +54,9 @@ function troubleOf(
   const { reason, message } = state?.waiting ?? {};
   if (reason && PULL_FAILURES.includes(reason)) {
     // Between tries the status only says that it is backing off, and an event has the registry's answer.
-    const failure = warnings.find((one) => one.message.startsWith('Failed to pull image'));
+    const failure = warnings.find((one) =>
+      one.message.startsWith(`Failed to pull image "${image}"`),
+    );
     const answer = (failure?.message ?? message)?.replace(
       /^(Failed to pull|Back-off pulling) image "[^"]*"(: )?/,
       '',

@@ -48,11 +48,13 @@ export async function examineDeletion(object: KubeObject, context: Context): Pro
   ];
   const lead = `It was deleted ${roughly(context.sinceMs(deletionTimestamp))} ago.`;
   const says = holds.flatMap((hold) => hold.says);
+  // Other finalizers may wait for the same cause, as a provisioner's does for the claim, and must not be skipped.
+  const explained = holds.filter(({ causes }) => causes?.length);
   return {
     state: worstOf(['waiting', ...holds.map(({ state }) => state)]),
     says: [lead, ...says],
     trouble: says.join(),
-    next: holds.find(({ next }) => next)?.next,
+    next: (explained.length > 0 ? explained : holds).find(({ next }) => next)?.next,
     causes: holds.flatMap(({ causes = [] }) => causes),
   };
 }

@@ -29,13 +29,41 @@ export function otherKind(resource: View): Examiner {
   return examiner<KubeObject>(isData ? whole.select() : whole, byConditions);
 }
 
+/** What `isShortOfGoal` reads of a kind whose fields the compiler does not know. */
+export function conditionsView(resource: View): View {
+  const paths = ['metadata.generation', 'status.conditions'] as string[] as 'metadata.name'[];
+  return defineResource(resource).select(...paths);
+}
+
+/** Whether a condition says that the object is not as it should be, or is about an earlier spec. */
+export function isShortOfGoal(object: KubeObject): boolean {
+  return goalsOf(object).some((goal) => isUnmet(goal) || isOutdated(goal, object));
+}
+
+type Goal = Readonly<Record<string, unknown>>;
+
 /** The object may be a custom one, so nothing in it is taken on trust. */
-function byConditions(object: KubeObject, { resource }: Context): Diagnosis {
+function goalsOf(object: KubeObject): Goal[] {
   const { status } = object as { status?: unknown };
   const conditions = isRecord(status) && Array.isArray(status.conditions) ? status.conditions : [];
-  const goals = conditions.filter(isRecord).filter(({ type }) => GOALS.includes(String(type)));
-  const unmet = goals.find((one) => one.status !== 'True' && one.reason !== 'ScalingDisabled');
+  return conditions.filter(isRecord).filter(({ type }) => GOALS.includes(String(type)));
+}
+
+function isUnmet({ status, reason }: Goal): boolean {
+  return status !== 'True' && reason !== 'ScalingDisabled';
+}
+
+function isOutdated({ observedGeneration: seen }: Goal, { metadata }: KubeObject): boolean {
+  const { generation = 0 } = metadata as { generation?: number };
+  return typeof seen === 'number' && seen > 0 && seen < generation;
+}
+
+function byConditions(object: KubeObject, { resource }: Context): Diagnosis {
+  const goals = goalsOf(object);
+  const unmet = goals.find(isUnmet);
   if (!unmet) {
+    if (goals.some((goal) => isOutdated(goal, object)))
+      return { state: 'waiting', says: ['Its controller has yet to report on its latest spec.'] };
     if (goals[0])
       return { state: 'settled', says: [`Its condition ${String(goals[0].type)} holds.`] };
     return isCustom(resource)
@@ -51,6 +79,8 @@ function byConditions(object: KubeObject, { resource }: Context): Diagnosis {
   const says = [
     quoting(`Its condition ${String(unmet.type)} does not hold`, message as string | undefined),
   ];
+  // Controllers say this of work that is under way.
+  if (unmet.status === 'Unknown') return { state: 'waiting', says };
   const next = {
     advice: 'Repair its server. Only if that API is no longer used, remove it',
     kubectl: ['delete', ...argumentsFor(resource, object.metadata)],

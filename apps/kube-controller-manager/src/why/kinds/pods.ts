@@ -25,6 +25,8 @@ const SETUP_FAILURES = [
   'FailedCreatePodSandBox',
   'NetworkNotReady',
 ];
+/** The kubelet turns to images only once the volumes and the sandbox are there. */
+const AFTER_SETUP = ['Pulling', 'Pulled'];
 
 const SCHEDULING_ADVICE = [
   [/Insufficient|Too many pods/, 'Lower its requests, or add a node that has room'],
@@ -61,7 +63,9 @@ export const pods = examiner(ExaminedPods, async (pod, context) => {
   if (phase === 'Succeeded') return { state: 'settled', says: ['It has succeeded.'] };
   if (phase === 'Failed') {
     const own = { says: [quoting(`It has failed${reason ? ` (${reason})` : ''}`, message)] };
-    const found = reason ? { ...own, trouble: reason } : (containerTrouble(pod, []) ?? own);
+    const found = reason
+      ? { ...own, trouble: reason }
+      : (containerTrouble(pod, [], context) ?? own);
     return { ...found, state: 'stuck' };
   }
   if (isReady(pod)) return { state: 'settled', says: ['It is running and ready.'] };
@@ -76,8 +80,8 @@ export const pods = examiner(ExaminedPods, async (pod, context) => {
   if (node) return { state: 'stuck', says: ['Its node is not working.'], causes: [node] };
   const warnings = events.filter(({ isWarning }) => isWarning);
   return (
-    containerTrouble(pod, warnings) ??
-    (phase === 'Running' ? unready(pod, warnings, context) : starting(pod, warnings, context))
+    containerTrouble(pod, warnings, context) ??
+    (phase === 'Running' ? unready(pod, warnings, context) : starting(pod, events, context))
   );
 });
 
@@ -114,16 +118,20 @@ async function unscheduled(pod: ExaminedPod, context: Context): Promise<Diagnosi
 
 async function starting(
   pod: ExaminedPod,
-  warnings: readonly Report[],
+  events: readonly Report[],
   context: Context,
 ): Promise<Diagnosis> {
   const state = byAge(pod.metadata.creationTimestamp, context);
-  const init = pod.status?.initContainerStatuses?.find((one) => one.state?.running && !one.ready);
+  // Sidecars that started before it run too.
+  const init = pod.status?.initContainerStatuses?.findLast(
+    (one) => one.state?.running && !one.ready,
+  );
   if (init) {
     const next = logsOf(pod, init.name);
     return { state, says: [`Its init container ${init.name} is still running.`], next };
   }
-  const failure = warnings.find(({ reason }) => SETUP_FAILURES.includes(reason));
+  const setUpAt = events.find(({ reason }) => AFTER_SETUP.includes(reason))?.at ?? -Infinity;
+  const failure = events.find(({ reason, at }) => SETUP_FAILURES.includes(reason) && at > setUpAt);
   const causes = await unattachedClaims(pod, claimsOf(pod), context);
   if (causes.length > 0)
     return { state: failure ? 'stuck' : state, says: ['It waits for its volume.'], causes };
@@ -136,6 +144,13 @@ function unready(pod: ExaminedPod, warnings: readonly Report[], context: Context
   const since = conditionOf(pod, 'Ready')?.lastTransitionTime;
   const state = byAge(since, context);
   const { containerStatuses = [], initContainerStatuses = [] } = pod.status ?? {};
+  // A pod that runs to an end is never ready again once one of its containers has.
+  const ended = containerStatuses.find((one) => one.state?.terminated);
+  const running = containerStatuses.find((one) => one.state?.running);
+  if (ended && running) {
+    const says = [`Its container ${ended.name} has finished, and ${running.name} still runs.`];
+    return { state: 'waiting', says };
+  }
   const container = [...containerStatuses, ...initContainerStatuses].find(({ ready }) => !ready);
   if (container) {
     const lead = `Its container ${container.name} is not ready`;

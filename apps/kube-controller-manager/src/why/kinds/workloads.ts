@@ -25,6 +25,11 @@ import { ExaminedPods } from './pods.js';
 
 const NamespaceStates = Namespaces.select();
 const ExaminedSets = ReplicaSets.select('spec.replicas', 'status.conditions');
+const ExaminedDaemonSets = DaemonSets.select(
+  'metadata.generation',
+  'spec.updateStrategy.type',
+  'status',
+);
 const ExaminedJobs = Jobs.select('spec.suspend', 'status.conditions');
 
 /** By the reason of the event that the controller would write. */
@@ -59,7 +64,7 @@ export const workloads = [
 
   examiner(StatefulSets.select(), (set, context) => examineWorkload(set, 'statefulset', context)),
 
-  examiner(DaemonSets.select('metadata.generation', 'status'), async (set, context) => {
+  examiner(ExaminedDaemonSets, async (set, context) => {
     const found = await examineWorkload(set, 'daemonset', context);
     // What it says of single nodes, their pods say better.
     const isOfNodes = (note: string): boolean => /^Node |more nodes are waiting/.test(note);
@@ -76,7 +81,8 @@ export const workloads = [
     const says = [
       `By its status, ${available} of ${counted(wanted, 'node')} have an available pod, and ${updated} an updated one.`,
     ];
-    return { ...found, says, state: Math.min(available, updated) < wanted ? 'waiting' : 'settled' };
+    const isRolling = set.spec?.updateStrategy?.type !== 'OnDelete' && updated < wanted;
+    return { ...found, says, state: available < wanted || isRolling ? 'waiting' : 'settled' };
   }),
 
   examiner(ExaminedJobs, async (job, context) => {
