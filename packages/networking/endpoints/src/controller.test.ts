@@ -3,6 +3,7 @@ import { Endpoints, EndpointSlices, Events, Pods, Services } from '@kcm/core';
 import { VirtualClock } from '@kcm/core/testing';
 import { endpointSliceMirroringController } from '@kcm/endpointslice-mirroring';
 import { consistently, eventually, startCluster } from '@kcm/envtest';
+import { isSpecialAddress } from '@kcm/service-endpoints';
 import { Registry } from 'prom-client';
 import { endpointsController } from './controller.js';
 
@@ -59,11 +60,11 @@ describe('the Endpoints controller', () => {
       ({ subsets }) => (subsets?.[0].addresses.length ?? 0) === count,
     );
 
-  async function addPod(number) {
+  async function addPod(number, ip = `10.1.0.${number}`) {
     const metadata = { namespace, name: `pod-${number}`, labels };
     await client.create(Pods, { metadata, spec: { containers: [{ name: 'main', image: 'x' }] } });
     const status = {
-      podIPs: [{ ip: `10.1.0.${number}` }],
+      podIPs: [{ ip }],
       conditions: [{ type: 'Ready', status: 'True' }],
     };
     await client.patch(Pods, metadata, { status }, { subresource: 'status' });
@@ -84,12 +85,35 @@ describe('the Endpoints controller', () => {
     await lists(1);
   });
 
+  it('leaves out only the pod whose address the apiserver refuses, and says so', async () => {
+    await Promise.all([addPod(1, '127.0.0.1'), addPod(2)]);
+    await addService(labels);
+    await run(endpointsController);
+    await lists(1);
+    await explains(Services, /Pod pod-1 is left out/);
+  });
+
+  it.each([
+    '0.0.0.0 0.0.0.1 126.255.255.255 127.9.9.9 10.127.0.1 169.254.1.1 169.25.4.1',
+    '224.0.0.251 224.0.1.1 255.255.255.255',
+    ':: ::1 ::2 ::10 fe7f::1 fe80::1 febf::1 fec0::1 fe8::1 ff02::1 ff12::1 ff01::1 ff2::1',
+  ])('agrees with the apiserver on which of these addresses it refuses: %s', async (text) => {
+    for (const ip of text.split(' ')) {
+      const subsets = [{ addresses: [{ ip }], ports: [{ port: 80 }] }];
+      const code = await client.create(Endpoints, { metadata: at, subsets }, { dryRun: true }).then(
+        () => 201,
+        (error) => error.code,
+      );
+      expect({ ip, code }).toEqual({ ip, code: isSpecialAddress(ip) ? 422 : 201 });
+    }
+  });
+
   it("carries a batch period's changes in one write", async () => {
     const clock = new VirtualClock();
     await addService(labels);
     await run(endpointsController.with({ batchPeriodMs: 5000 }), { clock });
     await lists(0);
-    await Promise.all([1, 2, 3].map(addPod));
+    await Promise.all([1, 2, 3].map((number) => addPod(number)));
     await clock.advance(4999);
     await consistently(() => proxy.matching(writes('update')).length === 0, { forMs: 500 });
     await clock.advance(1);

@@ -29,6 +29,7 @@ import {
 } from '@kcm/service-endpoints';
 import { CAPACITY, countOf } from './capacity.js';
 import { endpointsFor, isManaged, OVER_CAPACITY } from './endpoints.js';
+import { firstRefused } from './subsets.js';
 import { wakeOnPods } from './triggers.js';
 
 const watches = {
@@ -107,6 +108,9 @@ async function update(
     `Its Endpoints list ${countOf(subsets, 'addresses')} ready addresses and ${countOf(subsets, 'notReadyAddresses')} that are not ready.`,
   );
   if (own(metadata.annotations, OVER_CAPACITY)) explain(`They are cut to ${CAPACITY}.`);
+  const refused = firstRefused(service, pods)?.metadata.name;
+  if (refused)
+    explain(`Pod ${refused} is left out: its address is loopback, link-local or unspecified.`);
   if (wanted === stored) return;
   const answer = Endpoints.select();
   try {

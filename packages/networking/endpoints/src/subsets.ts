@@ -4,6 +4,7 @@ import {
   canonicalAddress,
   familyOf,
   hostnameIn,
+  isSpecialAddress,
   portResolver,
   portSetOf,
   type PodView,
@@ -48,6 +49,11 @@ export function subsetsOf(service: ServiceView, pods: readonly PodView[]): Subse
   return [...byServers.values()].map(({ servers, ports }) => subsetOf(servers, ports));
 }
 
+/** The first pod that is left out only for its address. */
+export function firstRefused(service: ServiceView, pods: readonly PodView[]): PodView | undefined {
+  return pods.find((pod) => isSpecialAddress(addressOf(service, pod) ?? ''));
+}
+
 /** Go orders subsets and ports by hashes of its own, so they are compared as sets. */
 export function areSameSubsets(a: readonly Subset[], b: readonly Subset[]): boolean {
   const summary = (subsets: readonly Subset[]): string =>
@@ -60,13 +66,18 @@ export function areSameSubsets(a: readonly Subset[], b: readonly Subset[]): bool
   return summary(a) === summary(b);
 }
 
-function memberOf(service: ServiceView, pod: PodView, ports: readonly Port[]): Member | undefined {
-  const { publishNotReadyAddresses = false, ipFamilies: [family] = [] } = service.spec ?? {};
+function addressOf({ spec }: ServiceView, pod: PodView): string | undefined {
+  const { publishNotReadyAddresses = false, ipFamilies: [family] = [] } = spec ?? {};
   if (!canBeEndpoint(pod) || (isTerminating(pod) && !publishNotReadyAddresses)) return undefined;
-  const ip = pod.status?.podIPs
+  return pod.status?.podIPs
     ?.map((one) => canonicalAddress(one.ip))
     .find((one) => family === undefined || familyOf(one) === family);
-  if (ip === undefined) return undefined;
+}
+
+function memberOf(service: ServiceView, pod: PodView, ports: readonly Port[]): Member | undefined {
+  const ip = addressOf(service, pod);
+  // The apiserver would refuse the whole object.
+  if (ip === undefined || isSpecialAddress(ip)) return undefined;
   const { namespace, name, uid } = pod.metadata;
   const address = {
     ip,
@@ -74,7 +85,7 @@ function memberOf(service: ServiceView, pod: PodView, ports: readonly Port[]): M
     nodeName: pod.spec?.nodeName,
     targetRef: { kind: 'Pod', namespace, name, uid },
   };
-  return { address, isReady: publishNotReadyAddresses || isReady(pod), ports };
+  return { address, isReady: !!service.spec?.publishNotReadyAddresses || isReady(pod), ports };
 }
 
 function subsetOf(members: readonly Member[], ports: readonly Port[]): Subset {

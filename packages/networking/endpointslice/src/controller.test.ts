@@ -82,6 +82,19 @@ it.each([0, 1001])('refuses a limit of %d endpoints to a slice', (maxEndpointsPe
   expect(() => endpointSliceController.with({ maxEndpointsPerSlice })).toThrow(ConfigError);
 });
 
+it('leaves out only the pod whose address the apiserver refuses, and warns of it', async () => {
+  await addService(['a', 'b']);
+  await setStatus('a', { podIP: '127.0.0.1', podIPs: [{ ip: '127.0.0.1' }] });
+  await run();
+  await lists('b');
+  await eventually(async () => {
+    const { items } = await client.list(Events, { namespace });
+    expect(items.map(({ message }) => message)).toEqual([
+      expect.stringMatching(/skipping Pod a .*127\.0\.0\.1 is loopback/),
+    ]);
+  });
+});
+
 it.each(['pods', 'nodes', 'endpointslices'])(
   'writes nothing after a restart until it has listed %s',
   async (resource) => {

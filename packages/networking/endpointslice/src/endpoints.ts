@@ -4,6 +4,7 @@ import {
   canonicalAddress,
   familyOf,
   hostnameIn,
+  isSpecialAddress,
   portResolver,
   type PodView,
   type PortSet,
@@ -24,6 +25,8 @@ export interface Membership {
   readonly byFamily: ReadonlyMap<string, Members>;
   /** Pods that are left out because their node does not exist. */
   readonly stranded: readonly PodView[];
+  /** Addresses that are left out because the apiserver would refuse the whole slice. */
+  readonly refused: readonly { readonly pod: string; readonly address: string }[];
 }
 
 /** The endpoints that the selected pods give a Service, without hints. */
@@ -35,6 +38,7 @@ export function membershipOf(
   const families = service.spec?.ipFamilies ?? [];
   const byFamily = new Map(families.map((family) => [family, new Map<string, Member>()]));
   const stranded: PodView[] = [];
+  const refused = [];
   const portsOf = portResolver(service);
   for (const pod of pods.filter(canBeEndpoint)) {
     const node = nodeNamed(pod.spec?.nodeName ?? '');
@@ -45,12 +49,14 @@ export function membershipOf(
     const portSet = portsOf(pod);
     for (const { ip } of pod.status?.podIPs ?? []) {
       const address = canonicalAddress(ip);
-      byFamily
-        .get(familyOf(address))
-        ?.set(pod.metadata.name, { endpoint: endpointOf(service, pod, node, address), portSet });
+      const members = byFamily.get(familyOf(address));
+      if (!members) continue;
+      const { name } = pod.metadata;
+      if (isSpecialAddress(address)) refused.push({ pod: name, address });
+      else members.set(name, { endpoint: endpointOf(service, pod, node, address), portSet });
     }
   }
-  return { byFamily, stranded };
+  return { byFamily, stranded, refused };
 }
 
 /** Whether two versions of a pod give the same endpoint to a Service that selects both. */

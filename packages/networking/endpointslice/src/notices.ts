@@ -33,10 +33,14 @@ export function noticesOf(service: ServiceView, plan: Plan, before: readonly Not
     const message = `${why ?? 'Topology Aware Hints has been enabled'}, addressType: ${family}`;
     return [{ type: why ? 'warning' : 'normal', reason: why ? HINTS_OFF : HINTS_ON, message }];
   });
-  const [pod] = plan.stranded;
-  if (!pod) return notices;
-  const cause = `skipping Pod ${pod.metadata.name} for Service ${keyOf(service.metadata)}: Node ${pod.spec?.nodeName ?? ''} Not Found`;
-  return [...notices, failureNotice(service, cause)];
+  const skip = (pod: string, cause: string): void => {
+    const key = keyOf(service.metadata);
+    notices.push(failureNotice(service, `skipping Pod ${pod} for Service ${key}: ${cause}`));
+  };
+  const [[stranded], [refused]] = [plan.stranded, plan.refused];
+  if (stranded) skip(stranded.metadata.name, `Node ${stranded.spec?.nodeName ?? ''} Not Found`);
+  if (refused) skip(refused.pod, `${refused.address} is loopback, link-local or unspecified`);
+  return notices;
 }
 
 export function post(events: EventRecorder, service: ServiceView, notice: Notice): void {

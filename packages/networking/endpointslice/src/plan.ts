@@ -1,6 +1,6 @@
 import { deepEqual, isTerminating, type Draft, type EndpointSlice } from '@kcm/core';
 import type { PodView, ServiceView } from '@kcm/service-endpoints';
-import { membershipOf, podNameOf, type Members } from './endpoints.js';
+import { membershipOf, podNameOf, type Members, type Membership } from './endpoints.js';
 import { distributionOf, isAuto, withBalancedHints, withLocalHints } from './hints.js';
 import { groupsOf, pack, type Packing } from './packing.js';
 import { endpointsIn, isOwnedBy, labelsFor, newSlice, rewrittenSlice } from './slices.js';
@@ -37,13 +37,12 @@ export interface FamilySummary {
   readonly refusal?: string;
 }
 
-export interface Plan {
+export interface Plan extends Pick<Membership, 'stranded' | 'refused'> {
   /** Writes that take no wanted endpoint out of a slice. */
   readonly first: readonly Write[];
   /** Writes that are safe only once all of `first` have succeeded. */
   readonly last: readonly Write[];
   readonly families: readonly FamilySummary[];
-  readonly stranded: readonly PodView[];
   readonly isAuto: boolean;
   readonly distribution?: string;
 }
@@ -51,7 +50,7 @@ export interface Plan {
 /** Decides the writes that bring a Service's slices up to date. */
 export function planSlices(situation: Situation): Plan {
   const { service, pods, nodeNamed, maxEndpointsPerSlice: limit } = situation;
-  const { byFamily, stranded } = membershipOf(service, pods, nodeNamed);
+  const { byFamily, stranded, refused } = membershipOf(service, pods, nodeNamed);
   const distribution = distributionOf(service, situation.preferSameTrafficDistribution);
   // A terminating slice may vanish at any moment, so its endpoints need another.
   const live = situation.slices.filter((slice) => !isTerminating(slice));
@@ -72,6 +71,7 @@ export function planSlices(situation: Situation): Plan {
     last: [...parts.flatMap(({ last }) => last), ...unusable.map(deletion)],
     families: parts.map(({ summary }) => summary),
     stranded,
+    refused,
     isAuto: isAuto(service),
     distribution,
   };

@@ -1,4 +1,4 @@
-export { canonicalAddress, familyOf } from './addresses.js';
+export { canonicalAddress, familyOf, isSpecialAddress } from './addresses.js';
 export {
   isLeaderLock,
   labelsFrom,
