@@ -31,14 +31,24 @@ export class Difference {
   }
 
   /** Whether the versions differ in anything that `shape` keeps. */
-  touches({ fields: sections }: Shape): boolean {
-    for (const { section, field, now, before } of this.#parts) {
-      let kept = sections ? sections.get(section) : EVERYTHING;
-      if (kept?.fields && field !== undefined) kept = kept.fields.get(field);
-      if (kept && !agree(kept, now, before)) return true;
+  touches(shape: Shape): boolean {
+    for (const part of this.#parts) {
+      const kept = keptOf(part, shape);
+      if (kept && !agree(kept, part.now, part.before)) return true;
     }
     return false;
   }
+
+  /** False only if `shape` keeps the very same of both. Unlike `touches`, it tells an empty part from an absent one. */
+  mayTouch(shape: Shape): boolean {
+    for (const part of this.#parts) if (keptOf(part, shape)) return true;
+    return false;
+  }
+}
+
+function keptOf({ section, field }: Part, { fields: sections }: Shape): Shape | undefined {
+  const kept = sections ? sections.get(section) : EVERYTHING;
+  return kept?.fields && field !== undefined ? kept.fields.get(field) : kept;
 }
 
 function forEachChanged(

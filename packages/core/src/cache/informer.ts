@@ -238,7 +238,7 @@ export class Informer<T extends KubeObject = KubeObject> {
     const current = event.type === 'DELETED' ? undefined : this.#prepared(event.object, previous);
     const difference = current && previous && new Difference(current, previous);
     const isNews = difference?.touches(this.#content) ?? true;
-    if (current) this.#store.set(current, isNews && difference);
+    if (current) this.#store.set(current, difference);
     else this.#store.delete(metadata);
     if (!current) this.#sharing.forget(event.object);
     this.#changedAt = this.#cursor = metadata.resourceVersion;

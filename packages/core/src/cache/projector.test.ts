@@ -8,6 +8,7 @@ import { Metrics } from '../telemetry/metrics.js';
 import { CallbackErrors } from './callback-errors.js';
 import { Difference } from './difference.js';
 import { Projector } from './projector.js';
+import { Store } from './store.js';
 
 const PATHS = [
   'metadata.labels',
@@ -109,6 +110,26 @@ it('finds a difference just where the versions disagree on what a view selects',
         expect(new Difference(now, before).touches(shape)).toBe(!agree(shape, now, before));
       },
     ),
+    { seed: 1, numRuns: 1000 },
+  );
+});
+
+it('files each version by what its view shows, even where only an empty part has come or gone', () => {
+  const edits = fc.array(fc.tuple(fc.constantFrom('spec', 'status'), pods), { maxLength: 6 });
+  fc.assert(
+    fc.property(pods, edits, selections, selections, (first, edits, mine, theirs) => {
+      const held = union(mine, theirs);
+      const index = projectorOf(held, mine).index((pod) => [JSON.stringify(pod)]);
+      const store = new Store([index]);
+      let stored = project(held, copy({ ...first, metadata: { name: 'a' } }));
+      store.set(stored);
+      for (const [section, other] of edits) {
+        const previous = stored;
+        stored = { ...previous, [section]: project(held, copy(other))[section] };
+        store.set(stored, new Difference(stored, previous));
+        expect(store.by(index, index(stored)[0])).toEqual([stored]);
+      }
+    }),
     { seed: 1, numRuns: 1000 },
   );
 });

@@ -2,7 +2,7 @@ import type { KubeObject, ObjectName } from '../api/model.js';
 import type { Shape } from '../api/shape.js';
 import { forEachSliced } from '../time/time-slice.js';
 import type { Index, Lookup } from './cache.js';
-import { Difference } from './difference.js';
+import type { Difference } from './difference.js';
 
 /** An index that depends on nothing but what it `reads`, so that other changes need not be filed. */
 export type ShapedIndex<T> = Index<T> & { readonly reads: Shape };
@@ -58,8 +58,8 @@ export class Store<T extends KubeObject> implements Lookup<T> {
       for (const slot of names.values()) yield slot.object;
   }
 
-  /** @param change How it differs from the stored version, if known, or false if in nothing that an index reads. */
-  set(object: T, change: Difference | boolean = true): void {
+  /** @param change How it differs from the stored version, if that is known. */
+  set(object: T, change?: Difference): void {
     const { namespace = '', name } = object.metadata;
     let names = this.#namespaces.get(namespace);
     if (!names) this.#namespaces.set(namespace, (names = new Map<string, Slot<T>>()));
@@ -69,12 +69,11 @@ export class Store<T extends KubeObject> implements Lookup<T> {
       names.set(name, slot);
       this.#size++;
     }
-    if (change || !known) {
-      for (const [index, buckets] of this.#indexes) {
-        const { reads } = index as Partial<ShapedIndex<T>>;
-        if (known && reads && change instanceof Difference && !change.touches(reads)) continue;
-        move(buckets, slot, known ? index(known.object) : [], index(object));
-      }
+    for (const [index, buckets] of this.#indexes) {
+      const { reads } = index as Partial<ShapedIndex<T>>;
+      // A change that is no news to a listener must still be filed, or the old entry could never be found again.
+      if (known && reads && change && !change.mayTouch(reads)) continue;
+      move(buckets, slot, known ? index(known.object) : [], index(object));
     }
     slot.object = object;
   }
