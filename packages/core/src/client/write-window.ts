@@ -16,6 +16,9 @@ export function serverTimeoutMs(ownTimeoutMs: number): number {
   return Math.round(ownTimeoutMs * 0.85);
 }
 
+/** What a load balancer answers when it has lost the apiserver, or tired of it. */
+const GATEWAY_FAILURES = [502, 504];
+
 /** One try of a write, from the moment at which it leaves. */
 export class TimedWrite {
   readonly timeoutMs: number;
@@ -34,7 +37,11 @@ export class TimedWrite {
 
   failed(error: unknown): void {
     const leftMs = this.#endsAt - performance.now();
-    if (error instanceof NetworkError && error.sent) this.window.onUnanswered(leftMs);
+    const isUnanswered =
+      error instanceof ApiError
+        ? GATEWAY_FAILURES.includes(error.code) && leftMs > 0
+        : error instanceof NetworkError && error.sent;
+    if (isUnanswered) this.window.onUnanswered(leftMs);
     // A 504, or a 500 if the deadline ends a webhook's call first.
     const hasTimedOut = error instanceof ApiError && error.code >= 500 && leftMs <= 0;
     if (hasTimedOut && this.#isShortened) this.window.onTimedOut(this.timeoutMs);
