@@ -15,6 +15,7 @@ import {
   type CountedPod,
 } from '@kcm/pod-control';
 import type { Context } from './context.js';
+import { countedOnce } from './counted-once.js';
 import { resourceOf, selectorOf, type Owner } from './owner.js';
 import { desiredReplicas } from './pods.js';
 import { scaleDown, scaleUp, type Scaled } from './scaling.js';
@@ -92,10 +93,10 @@ function observe(
     const cached = caches.pods.get(metadata);
     return cached?.metadata.uid === metadata.uid ? cached : undefined;
   };
-  const pods = [
+  const pods = countedOnce([
     ...claimed.flatMap((pod) => (deletedUids.has(pod.metadata.uid) ? [] : (latest(pod) ?? []))),
     ...created.map((pod) => latest(pod) ?? pod),
-  ].filter(isActive);
+  ]).filter(isActive);
   const isLeaving = (pod: CountedPod): boolean =>
     isTerminating(pod) && !isFinished(pod) && controllerOf(pod)?.uid === owner.metadata.uid;
   const terminating = options.terminatingReplicas
