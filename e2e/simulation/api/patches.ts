@@ -17,7 +17,7 @@ export function merged(target: unknown, patch: unknown, isStrategic = false): un
   for (const [field, value] of Object.entries(patch)) {
     if (isStrategic && field.startsWith('$')) throw new NotModelled(`the directive ${field}`);
     const key = isStrategic && Array.isArray(value) && MERGE_KEYS[field];
-    if (value === null) delete result[field];
+    if (value === null) Reflect.deleteProperty(result, field);
     else if (key) result[field] = mergedList((result[field] ?? []) as Fields[], value, key);
     else result[field] = merged(result[field], value, isStrategic);
   }
@@ -75,6 +75,6 @@ function operate(parent: Fields, key: string, op: string, value: unknown): boole
     if (index > parent.length - Number(op !== 'add')) return false;
     parent.splice(index, Number(op !== 'add'), ...(op === 'remove' ? [] : [value]));
   } else if (op !== 'remove') parent[key] = value;
-  else return key in parent && delete parent[key];
+  else return key in parent && Reflect.deleteProperty(parent, key);
   return true;
 }
