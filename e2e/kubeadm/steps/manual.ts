@@ -52,6 +52,12 @@ export async function manifestsRunBesideGo(cluster: Cluster): Promise<void> {
   await editManifest(cluster, `/--controllers=/s/$/${off}/`);
   await cluster.kubectl(`apply -k ${DEPLOY_FOLDER}`);
   await cluster.rolledOut(ours);
+  await cluster.kubectl(`set resources ${ours} --limits=memory=1Gi`);
+  await cluster.rolledOut(ours);
+  const limit = 'v8.getHeapStatistics().heap_size_limit';
+  const heapMiB =
+    Number(await cluster.kubectl(`exec ${ours} -- /nodejs/bin/node -p ${limit}`)) / 2 ** 20;
+  assert.ok(heapMiB >= 768 && heapMiB < 1024, `the heap may grow to ${heapMiB} MiB of 1 GiB`);
   const user = await cluster.kubectl(`exec ${ours} -- /nodejs/bin/node -p process.getuid()`);
   assert.equal(user, '65532\n');
   await whileServing(cluster, 'v3', async () => {
