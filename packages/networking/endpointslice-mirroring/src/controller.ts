@@ -20,7 +20,7 @@ import {
 import { REPAIR_DELAY_MS, ServiceViews } from '@kcm/service-endpoints';
 import { mirrorMetrics, type MirrorMetrics } from './metrics.js';
 import { mirrorOf, type Mirror } from './mirror.js';
-import { mirrors, planMirror, portsKey, reasonToSkip, type Plan } from './plan.js';
+import { holdsSame, mirrors, planMirror, portsKey, reasonToSkip, type Plan } from './plan.js';
 
 const watches = {
   endpoints: Endpoints,
@@ -145,10 +145,15 @@ function warnOfSkipped(
 
 async function carryOut({ create, update, remove }: Plan, { api, counts }: Context): Promise<void> {
   const answer = EndpointSlices.select();
+  const asPlanned: boolean[] = [];
   await inGrowingBatches(create, async (slice) => {
-    await api.create(EndpointSlices, slice, { answer, slot: portsKey(slice) });
+    const created = await api.create(EndpointSlices, slice, { slot: portsKey(slice) });
+    asPlanned.push(holdsSame(created, slice));
     counts.wrote('create');
   });
+  // After a timeout, a create may return the slice that an earlier plan asked for. The other
+  // writes could then take away addresses that it lacks, so they wait for the next plan.
+  if (!asPlanned.every(Boolean)) return;
   await inGrowingBatches(update, async (slice) => {
     await api.update(EndpointSlices, slice, { answer });
     counts.wrote('update');

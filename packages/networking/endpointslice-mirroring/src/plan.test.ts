@@ -1,7 +1,7 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { mirrorOf } from './mirror.js';
-import { planMirror } from './plan.js';
+import { holdsSame, planMirror } from './plan.js';
 
 const source = (subsets) => ({ metadata: { namespace: 'ns', name: 'db', uid: 'db' }, subsets });
 const at = (...ips) => ips.map((ip) => ({ ip }));
@@ -24,6 +24,16 @@ it('splits subsets of the same ports that one slice cannot hold', () => {
     1000,
   );
   expect(addressesIn(mirror).map(({ length }) => length)).toEqual([1000, 200]);
+});
+
+it('tells the slice that a create asked for from that of an earlier create', () => {
+  const draftFor = (...ips) => {
+    const version = source([{ addresses: at(...ips) }]);
+    return planMirror(version, mirrorOf(version, 9).contents, []).create[0];
+  };
+  const asked = draftFor('10.0.0.1', '10.0.0.2');
+  expect(holdsSame({ ...asked, ports: null }, asked)).toBe(true);
+  expect(holdsSame(draftFor('10.0.0.1'), asked)).toBe(false);
 });
 
 it('reaches the mirror from any earlier one in one plan, and then writes nothing', () => {

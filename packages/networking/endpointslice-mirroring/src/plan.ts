@@ -77,7 +77,7 @@ export function planMirror(
   return {
     create: contents.filter((one) => !paired.has(one)).map((content) => ({ metadata, ...content })),
     update: [...paired].flatMap(([content, slice]) =>
-      contentKey(slice) === contentKey(content) &&
+      holdsSame(slice, content) &&
       deepEqual(slice.metadata.labels, labels) &&
       deepEqual(slice.metadata.annotations ?? {}, annotations)
         ? []
@@ -106,6 +106,10 @@ export function entriesOf(holding: Holding): [where: string, says: string][] {
     const says = [conditions?.ready, nodeName, targetRef?.kind, targetRef?.uid].join();
     return [ports + identityOf(endpoint), says];
   });
+}
+
+export function holdsSame(one: Holding, other: Holding): boolean {
+  return contentKey(one) === contentKey(other);
 }
 
 function contentKey(holding: Holding): string {

@@ -7,6 +7,7 @@ export {
   type CountedPod,
 } from './counted-pods.js';
 export { describeHold, EarlyFailures, followEarlyFailures, type Hold } from './early-failures.js';
+export { newlyActive } from './newly-active.js';
 export { podFromTemplate } from './template.js';
 export { inBatches, isOvertaken } from './bursts.js';
 export {

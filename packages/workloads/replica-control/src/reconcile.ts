@@ -11,11 +11,11 @@ import {
   CountedPods,
   describeHold,
   isActive,
+  newlyActive,
   reportUnknownChoices,
   type CountedPod,
 } from '@kcm/pod-control';
 import type { Context } from './context.js';
-import { countedOnce } from './counted-once.js';
 import { resourceOf, selectorOf, type Owner } from './owner.js';
 import { desiredReplicas } from './pods.js';
 import { scaleDown, scaleUp, type Scaled } from './scaling.js';
@@ -93,10 +93,10 @@ function observe(
     const cached = caches.pods.get(metadata);
     return cached?.metadata.uid === metadata.uid ? cached : undefined;
   };
-  const pods = countedOnce([
+  const pods = [
     ...claimed.flatMap((pod) => (deletedUids.has(pod.metadata.uid) ? [] : (latest(pod) ?? []))),
-    ...created.map((pod) => latest(pod) ?? pod),
-  ]).filter(isActive);
+    ...newlyActive(owner, created, claimed).map((pod) => latest(pod) ?? pod),
+  ].filter(isActive);
   const isLeaving = (pod: CountedPod): boolean =>
     isTerminating(pod) && !isFinished(pod) && controllerOf(pod)?.uid === owner.metadata.uid;
   const terminating = options.terminatingReplicas

@@ -36,18 +36,14 @@ class World {
       ? {}
       : planFor(this.job, tally, { streak: { retryAt: 0 }, now: NOW + 1e7 });
     expect(plan.delete).toBeUndefined();
-    const status = statusOf(this.job, {
-      tally,
-      ledger,
-      verdict,
-      created: plan.create?.length,
-      now: NOW,
+    const created = (plan.create ?? []).map((index) => {
+      const draft = podFor(this.job, index, tally.lastAttempts.get(index));
+      const { annotations, ownerReferences } = draft.metadata;
+      return pod(`pod-${this.#made++}`, 'Running', { annotations, metadata: { ownerReferences } });
     });
+    const status = statusOf(this.job, { tally, ledger, verdict, created, now: NOW });
     const writes = [
-      ...(plan.create ?? []).map((index) => () => {
-        const { annotations } = podFor(this.job, index, tally.lastAttempts.get(index)).metadata;
-        this.pods.add(pod(`pod-${this.#made++}`, 'Running', { annotations }));
-      }),
+      ...created.map((one) => () => this.pods.add(one)),
       () => (this.job = { ...this.job, status }),
       ...ledger.releasable.map((one) => () => this.pods.delete(one)),
     ];

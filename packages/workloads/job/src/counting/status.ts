@@ -1,4 +1,5 @@
 import { isReady, isTerminating, setCondition, timestamp, type Job, type Model } from '@kcm/core';
+import { newlyActive } from '@kcm/pod-control';
 import type { JobPod } from '../pods/views.js';
 import type { Ledger } from './ledger.js';
 import type { Tally } from './tally.js';
@@ -25,16 +26,16 @@ export interface Progress {
   readonly ledger: Ledger;
   readonly verdict?: Verdict;
   /** What this reconcile has done since the tally. */
-  readonly created?: number;
+  readonly created?: readonly JobPod[];
   readonly deleted?: ReadonlySet<JobPod>;
   readonly now: number;
 }
 
 export function statusOf(job: Job, progress: Progress): JobStatus {
-  const { tally, ledger, verdict, created = 0, deleted, now } = progress;
+  const { tally, ledger, verdict, created = [], deleted, now } = progress;
   const time = timestamp(now);
   const remaining = tally.active.filter((pod) => !deleted?.has(pod));
-  const active = remaining.length + created;
+  const active = remaining.length + newlyActive(job, created, tally.active).length;
   const terminating = tally.terminating.length + (deleted?.size ?? 0);
   const isOver = verdict !== undefined && active + terminating + tally.tracked.length === 0;
   const isComplete = isOver && verdict.type === 'SuccessCriteriaMet';

@@ -22,15 +22,15 @@ const FIRST_BATCH = 4;
 /** A refused write must not keep pods from being counted, so it fails the reconcile only at its end. */
 export type WritingContext = Context & { readonly refusals: unknown[] };
 
-/** Resolves to how many it made. */
+/** Resolves to the pods that its creates resolved to. */
 export async function createPods(
   job: Job,
   indexes: readonly (number | undefined)[],
   tally: Tally,
   { api, caches, events, explain, refusals, state }: WritingContext,
-): Promise<number> {
+): Promise<JobPod[]> {
   const pending = [...indexes].reverse();
-  let created = 0;
+  const created: JobPod[] = [];
   try {
     await slowStart(indexes.length, async () => {
       // A burst takes 25 s at the default rate limit, in which the Job may be suspended or deleted.
@@ -48,7 +48,7 @@ export async function createPods(
           state.metrics.podCreated(job, tally, 'failed');
           throw error;
         });
-      created++;
+      created.push(pod);
       state.metrics.podCreated(job, tally, 'succeeded');
       events.normal(Jobs, job, 'SuccessfulCreate', `Created pod: ${pod.metadata.name}`);
     });
