@@ -7,8 +7,15 @@ import { apiReport } from './api-report.js';
 import { libraries } from './libraries.js';
 import { publicApis } from './public-api.js';
 
-/** client-node's declarations import these types, and it does not depend on them. */
-const FOR_CLIENT_NODE = { '@kcm/envtest': ['@types/ws'] };
+const NOT_IMPORTED = {
+  '@kcm/envtest': [
+    // client-node's declarations import these types, and it does not depend on them.
+    '@types/ws',
+    // The preset hands jest the path of the first, whose peer is the second.
+    '@swc/jest',
+    '@swc/core',
+  ],
+};
 
 function packagesImportedIn(directory) {
   const specifiers = readdirSync(directory, { recursive: true })
@@ -41,10 +48,7 @@ for (const api of apis) {
     });
 
     it('depends on exactly what its code and declarations import', () => {
-      const used = [
-        ...packagesImportedIn(join(directory, 'dist')),
-        ...(FOR_CLIENT_NODE[name] ?? []),
-      ];
+      const used = [...packagesImportedIn(join(directory, 'dist')), ...(NOT_IMPORTED[name] ?? [])];
       expect(new Set(Object.keys({ ...dependencies, ...peerDependencies }))).toEqual(new Set(used));
     });
   });

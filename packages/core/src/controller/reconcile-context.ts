@@ -9,9 +9,10 @@ import type { Term, Watches } from './term.js';
 /** The `related` of a controller for objects of type `T`. */
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- a Relation is invariant in what it relates
 export type Relations<T> = Readonly<Record<string, Relation<T, any>>>;
+type ViewsOf<R extends Relations<never>> = { readonly [K in keyof R]: R[K]['view'] };
 /** A polled relation has no cache. */
-type ViewsOf<R extends Relations<never>> = {
-  readonly [K in keyof R as R[K] extends { periodMs: number } ? never : K]: R[K]['view'];
+type Uncached<R> = {
+  readonly [K in keyof R as R[K] extends { periodMs: number } ? K : never]: never;
 };
 type RelatedOf<R extends Relations<never>> = {
   readonly [K in keyof R]: readonly ObjectOf<R[K]['view']>[];
@@ -23,7 +24,9 @@ export type ObjectTerm<
   R extends Relations<never>,
   W extends Watches,
   O extends Options,
-> = Term<W & ViewsOf<R> & { readonly primary: IndexedView<T> }, O>;
+> = Term<W & ViewsOf<R> & { readonly primary: IndexedView<T> }, O> & {
+  readonly caches: Uncached<R>;
+};
 
 /** What `defineController` gives a reconcile. `ReconcileContext` is the easier way to spell it. */
 export type ObjectContext<
