@@ -35,7 +35,12 @@ export const NODE_IPAM = 'node-ipam';
 
 export const SCENARIOS = {
   deployments: { area: 'deployments', controllers: [...SERVED_APPS, COLLECTOR], kinds: APP_KINDS },
-  attachment: { area: 'attachment', controllers: [...SERVED_APPS, ...BINDING, ATTACHING] },
+  attachment: {
+    area: 'attachment',
+    // Its rollouts prune ReplicaSets, whose late pods only the collector removes.
+    controllers: [...SERVED_APPS, ...BINDING, ATTACHING, COLLECTOR],
+    kinds: APP_KINDS,
+  },
   families: {
     area: 'families',
     controllers: [COLLECTOR],
