@@ -11,12 +11,14 @@ import {
   PersistentVolumes,
   Quantity,
   StorageClasses,
+  VolumeAttachments,
   type Api,
   type Controller,
   type Draft,
   type PersistentVolume,
   type PersistentVolumeClaim,
   type StorageClass,
+  type VolumeAttachment,
 } from '@kcm/core';
 import type { Hindrances } from './hindrances.js';
 
@@ -34,8 +36,9 @@ export function simulatedProvisioner(hindrances: Hindrances): Controller {
       claims: PersistentVolumeClaims,
       volumes: PersistentVolumes,
       classes: StorageClasses,
+      attachments: VolumeAttachments,
     },
-    start({ caches: { claims, volumes, classes }, queue }) {
+    start({ caches: { claims, volumes, classes, attachments }, queue }) {
       const allClaims = (): string[] => claims.list().map(({ metadata }) => keyOf(metadata));
       const claimOf = ({ spec }: PersistentVolume): string[] => [
         keyOf({ name: '', ...spec?.claimRef }),
@@ -64,13 +67,15 @@ export function simulatedProvisioner(hindrances: Hindrances): Controller {
       queue({
         name: 'simulated-deleter',
         maxBackoffMs: 1000,
-        triggers: [on(volumes)],
+        triggers: [on(volumes), on(attachments, { keys: volumeOf })],
         async reconcile(name, { api }) {
           const volume = volumes.get({ name });
           if (!volume || !isOurs(volume) || isTerminating(volume)) return;
           if (
             volume.status?.phase === 'Released' &&
-            volume.spec?.persistentVolumeReclaimPolicy === 'Delete'
+            volume.spec?.persistentVolumeReclaimPolicy === 'Delete' &&
+            // Without its PersistentVolume, a new leader could not tell which disk an attachment is of.
+            !attachments.list().flatMap(volumeOf).includes(name)
           )
             await api.delete(PersistentVolumes, volume, { ifUnchanged: true });
         },
@@ -84,6 +89,11 @@ export function simulatedProvisioner(hindrances: Hindrances): Controller {
 
 function isOurs({ metadata }: PersistentVolume): boolean {
   return own(metadata.annotations, PROVISIONED_BY) === DRIVER;
+}
+
+function volumeOf({ spec }: VolumeAttachment): string[] {
+  const name = spec.source.persistentVolumeName;
+  return name ? [name] : [];
 }
 
 function volumeFor(

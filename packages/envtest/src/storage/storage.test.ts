@@ -101,7 +101,17 @@ it.concurrent(
     await client.patch(PersistentVolumeClaims, metadata, { status: { phase: 'Bound' } }, status);
     await client.patch(PersistentVolumeClaims, metadata, { spec: size('3Gi') });
     await cluster.eventually(PersistentVolumes, at, ({ spec }) => spec.capacity.storage === '3Gi');
+    const source = { persistentVolumeName: at.name };
+    await client.create(VolumeAttachments, {
+      metadata: at,
+      spec: { attacher: 'csi.envtest.example', nodeName: 'elsewhere', source },
+    });
+    await cluster.eventually(VolumeAttachments, at, (one) => one.status?.attached === true);
     await client.patch(PersistentVolumes, at, { status: { phase: 'Released' } }, status);
+    await consistently(
+      async () => !(await client.get(PersistentVolumes, at)).metadata.deletionTimestamp,
+    );
+    await client.delete(VolumeAttachments, at);
     await eventually(async () => !(await client.get(PersistentVolumes, at)));
   },
 );
