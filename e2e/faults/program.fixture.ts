@@ -1,4 +1,4 @@
-import { Pods } from '@kcm/core';
+import { Deployments, Pods } from '@kcm/core';
 import { eventually, type Cluster } from '@kcm/envtest';
 import { BESIDE_GO } from '@kcm/kube-controller-manager';
 import { deploymentOf } from '../chaos/activities/manifests.js';
@@ -13,7 +13,8 @@ export function runProgram(cluster: Cluster, options: Partial<ManagerProcessOpti
 
 export function deploy(cluster: Cluster, namespace: string, name: string, replicas = 1) {
   const app = { name, replicas, version: 1, port: 80, maxSurge: 1, maxUnavailable: 0 };
-  return cluster.apply(deploymentOf(app), { namespace });
+  const { apiVersion, kind } = Deployments;
+  return cluster.apply({ apiVersion, kind, ...deploymentOf(app, namespace) });
 }
 
 export async function countPods(cluster: Cluster, namespace: string) {

@@ -88,3 +88,11 @@ it('never gives an address twice, and is full only when every block is touched',
   });
   fc.assert(property, { seed: 1, numRuns: 30 });
 });
+
+it('gives up a reservation when another node turns up with that range', () => {
+  const allocator = allocatorOf({ clusterCidrs: ['10.0.0.0/23'] });
+  expect(allocator.reserve('new')).toEqual({ ranges: ['10.0.0.0/24'] });
+  allocator.record('restored', ['10.0.0.0/24']);
+  expect(allocator.reserve('new')).toEqual({ ranges: ['10.0.1.0/24'] });
+  expect(allocator.reserve('third')).toHaveProperty('full');
+});

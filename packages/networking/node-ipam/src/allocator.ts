@@ -18,6 +18,8 @@ export class Allocator {
   readonly pools: readonly Pool[];
   readonly #observer?: PoolObserver;
   readonly #held = new Map<string, readonly Cidr[]>();
+  /** The nodes that have not yet shown what they hold. */
+  readonly #reserved = new Set<string>();
 
   constructor(specs: readonly PoolSpec[], observer?: PoolObserver) {
     this.pools = specs.map((spec) => new Pool(spec));
@@ -42,6 +44,7 @@ export class Allocator {
     }
     const ranges = found.map(({ range }) => range);
     this.#hold(uid, ranges);
+    this.#reserved.add(uid);
     return { ranges: ranges.map(formatCidr) };
   }
 
@@ -49,6 +52,7 @@ export class Allocator {
   record(uid: string, texts: readonly string[]): boolean {
     const ranges = texts.flatMap((text) => parseCidr(text) ?? []);
     const held = this.#held.get(uid) ?? [];
+    this.#reserved.delete(uid);
     if (deepEqual(held, ranges)) return false;
     this.#held.delete(uid);
     for (const [pool, range] of this.#inPools(held)) {
@@ -56,13 +60,22 @@ export class Allocator {
       this.#observer?.released(pool);
     }
     if (ranges.length > 0) this.#hold(uid, ranges);
-    return held.length > 0;
+    const overtaken = this.#reservationsOn(ranges);
+    for (const other of overtaken) this.record(other, []);
+    return held.length > 0 || overtaken.length > 0;
   }
 
   /** Whether a range is not wholly within one of the cluster's. */
   isForeign(text: string): boolean {
     const range = parseCidr(text);
     return !range || !this.pools.some((pool) => contains(pool.range, range));
+  }
+
+  /** A node can turn up with a reserved range: one made by hand, or brought back by a restore of etcd. */
+  #reservationsOn(ranges: readonly Cidr[]): string[] {
+    return [...this.#reserved].filter((uid) =>
+      this.#held.get(uid)?.some((held) => ranges.some((range) => overlaps(held, range))),
+    );
   }
 
   #hold(uid: string, ranges: readonly Cidr[]): void {

@@ -28,8 +28,9 @@ export const nodeIpamController = defineController({
     await caches.primary.follow((node, previous) => {
       const { name = '', uid = '' } = (node ?? previous)?.metadata ?? {};
       const ranges = node?.spec?.podCIDRs ?? [];
-      // A node that shows no range keeps its reservation: the write may yet land.
-      if (node && ranges.length === 0) return;
+      // A node that shows no range keeps its reservation: the write may yet land. One that has
+      // lost its range is from before a restore of etcd, and the range may be another's again.
+      if (node && ranges.length === 0 && !previous?.spec?.podCIDRs?.length) return;
       waiting.delete(name);
       if (!allocator.record(uid, ranges)) return;
       for (const other of waiting) queue.add(other);
