@@ -71,25 +71,34 @@ it('never gives an address twice, and is full only when every block is touched',
     const held = new Map([['services', ['10.0.2.0/26']]]);
     const isFree = (block) =>
       ![...held.values()].flat().some((one) => overlaps(parseCidr(one), parseCidr(block)));
+    /** What each node must be answered with again: what it shows, or an offer that no other has shown since. */
+    const [shown, offered] = [new Map(), new Map()];
     for (const { uid, shows } of steps) {
       if (shows) {
         allocator.record(uid, shows);
         held.set(uid, shows);
+        shown.set(uid, shows[0]);
+        for (const [other, range] of offered) {
+          if (other === uid || shows.some((one) => overlaps(parseCidr(one), parseCidr(range))))
+            offered.delete(other);
+        }
       } else {
         const { ranges } = allocator.reserve(uid);
-        if (held.get(uid)?.length)
-          expect(ranges.map(parseCidr)).toEqual(held.get(uid).map(parseCidr));
-        else if (ranges) expect(blocks.filter(isFree)).toContain(ranges[0]);
-        else expect(blocks.filter(isFree)).toEqual([]);
-        held.set(uid, ranges ?? []);
+        const known = shown.get(uid) ?? offered.get(uid);
+        if (known) expect(ranges.map(parseCidr)).toEqual([parseCidr(known)]);
+        else if (ranges) {
+          expect(blocks.filter(isFree)).toContain(ranges[0]);
+          offered.set(uid, ranges[0]);
+          held.set(uid, [...(held.get(uid) ?? []), ...ranges]);
+        } else expect(blocks.filter(isFree)).toEqual([]);
       }
       expect(allocator.pools[0].used).toBe(8 - blocks.filter(isFree).length);
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 30 });
+  fc.assert(property, { seed: 1, numRuns: 100 });
 });
 
-it('gives up a reservation when another node turns up with that range', () => {
+it('chooses again when another node turns up with the reserved range', () => {
   const allocator = allocatorOf({ clusterCidrs: ['10.0.0.0/23'] });
   expect(allocator.reserve('new')).toEqual({ ranges: ['10.0.0.0/24'] });
   allocator.record('restored', ['10.0.0.0/24']);

@@ -18,8 +18,8 @@ export class Allocator {
   readonly pools: readonly Pool[];
   readonly #observer?: PoolObserver;
   readonly #held = new Map<string, readonly Cidr[]>();
-  /** The nodes that have not yet shown what they hold. */
-  readonly #reserved = new Set<string>();
+  /** What was last chosen for each node that has yet to show a range, and whether another node has since shown it. */
+  readonly #offers = new Map<string, { ranges: readonly Cidr[]; isOvertaken?: boolean }>();
 
   constructor(specs: readonly PoolSpec[], observer?: PoolObserver) {
     this.pools = specs.map((spec) => new Pool(spec));
@@ -28,10 +28,11 @@ export class Allocator {
     for (const pool of this.pools) observer?.occupied(pool, pool.used);
   }
 
-  /** The ranges for a node that has none: the same at every call. If a pool is full, it takes none. */
+  /** The ranges for a node that has none: the same at every call, until another node shows them. If a pool is full, it takes none. */
   reserve(uid: string): { ranges: string[] } | { full: Pool } {
-    const held = this.#held.get(uid);
-    if (held) return { ranges: held.map(formatCidr) };
+    const offer = this.#offers.get(uid);
+    const held = offer?.ranges ?? this.#held.get(uid);
+    if (held && !offer?.isOvertaken) return { ranges: held.map(formatCidr) };
     const found = [];
     for (const pool of this.pools) {
       const free = pool.findFree();
@@ -44,7 +45,7 @@ export class Allocator {
     }
     const ranges = found.map(({ range }) => range);
     this.#hold(uid, ranges);
-    this.#reserved.add(uid);
+    this.#offers.set(uid, { ranges });
     return { ranges: ranges.map(formatCidr) };
   }
 
@@ -52,7 +53,13 @@ export class Allocator {
   record(uid: string, texts: readonly string[]): boolean {
     const ranges = texts.flatMap((text) => parseCidr(text) ?? []);
     const held = this.#held.get(uid) ?? [];
-    this.#reserved.delete(uid);
+    this.#offers.delete(uid);
+    // A node can turn up with what was offered: one made by hand, or brought back by a restore of etcd.
+    for (const offer of this.#offers.values()) {
+      offer.isOvertaken ||= offer.ranges.some((one) =>
+        ranges.some((range) => overlaps(one, range)),
+      );
+    }
     if (deepEqual(held, ranges)) return false;
     this.#held.delete(uid);
     for (const [pool, range] of this.#inPools(held)) {
@@ -60,9 +67,7 @@ export class Allocator {
       this.#observer?.released(pool);
     }
     if (ranges.length > 0) this.#hold(uid, ranges);
-    const overtaken = this.#reservationsOn(ranges);
-    for (const other of overtaken) this.record(other, []);
-    return held.length > 0 || overtaken.length > 0;
+    return held.length > 0;
   }
 
   /** Whether a range is not wholly within one of the cluster's. */
@@ -71,15 +76,9 @@ export class Allocator {
     return !range || !this.pools.some((pool) => contains(pool.range, range));
   }
 
-  /** A node can turn up with a reserved range: one made by hand, or brought back by a restore of etcd. */
-  #reservationsOn(ranges: readonly Cidr[]): string[] {
-    return [...this.#reserved].filter((uid) =>
-      this.#held.get(uid)?.some((held) => ranges.some((range) => overlaps(held, range))),
-    );
-  }
-
+  /** An earlier offer stays held too, since its write may yet land. */
   #hold(uid: string, ranges: readonly Cidr[]): void {
-    this.#held.set(uid, ranges);
+    this.#held.set(uid, [...(this.#held.get(uid) ?? []), ...ranges]);
     for (const [pool, range] of this.#inPools(ranges)) {
       pool.occupy(range);
       this.#observer?.occupied(pool, 1);
