@@ -11,6 +11,7 @@ import { CountedPods, type EarlyFailures } from '@kcm/pod-control';
 import { selectorOf, type Owner } from './owner.js';
 import { RankedPods } from './scale-down-order.js';
 import type { NodeCache } from './surroundings.js';
+import type { UnansweredDeletes } from './unanswered-deletes.js';
 
 export const related = { pods: adoptable(CountedPods, selectorOf) };
 export const watches = { ranked: indexed(RankedPods, byController) };
@@ -27,6 +28,8 @@ export interface State {
 
 export interface Memory {
   readonly pacer: StatusPacer;
+  /** Absent until there is one. */
+  unansweredDeletes?: UnansweredDeletes;
   /** The warnings about its annotations that have been given. */
   warned?: readonly string[];
 }

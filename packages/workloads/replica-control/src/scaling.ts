@@ -1,6 +1,7 @@
 import {
   byController,
   inParallel,
+  isOutcomeUnknown,
   isTerminating,
   messageOf,
   Pods,
@@ -17,6 +18,7 @@ import { siblingsOf } from './siblings.js';
 import { spreadsOf } from './spread.js';
 import type { Failure } from './status.js';
 import { surroundingsOf } from './surroundings.js';
+import { UnansweredDeletes } from './unanswered-deletes.js';
 
 /** The most pods that one reconcile makes or removes. */
 const BURST = 500;
@@ -67,21 +69,29 @@ export async function scaleDown(
   pods: readonly CountedPod[],
   context: Context,
 ): Promise<Scaled> {
-  const { api, events, caches, explain } = context;
+  const { api, events, caches, clock, explain, memory } = context;
   const surplus = pods.length - desiredReplicas(owner);
   const ranked = pods.map((pod) => {
     const cached = caches.ranked.get(pod.metadata);
     return cached?.metadata.uid === pod.metadata.uid ? cached : pod;
   });
-  const doomed = await choose(owner, ranked, Math.min(surplus, BURST), context);
-  if (!doomed) return {};
+  const chosen = await choose(owner, ranked, Math.min(surplus, BURST), context);
+  if (!chosen) return {};
+  const doomed =
+    memory.unansweredDeletes?.preferredTo<RankedPod>(chosen, ranked, clock.monotonic()) ?? chosen;
   explain(`Deleting ${doomed.length} of the ${surplus} surplus pods.`);
   observeDeletionAges(context, ranked, doomed);
   const deletedUids = new Set<string>();
   try {
     await inParallel(doomed, async (pod) => {
       const { name, uid } = pod.metadata;
-      const existed = await api.delete(Pods, pod);
+      const existed = await api.delete(Pods, pod).catch((error: unknown) => {
+        if (isOutcomeUnknown(error)) {
+          memory.unansweredDeletes ??= new UnansweredDeletes();
+          memory.unansweredDeletes.add(pod, clock.monotonic());
+        }
+        throw error;
+      });
       deletedUids.add(uid);
       if (existed)
         events.normal(resourceOf(owner), owner, 'SuccessfulDelete', `Deleted pod: ${name}`);
