@@ -31,7 +31,9 @@ async function untilAllAre({ client }: Cluster, view: View<Phased>, phase: strin
 export const binding: Suite = async ({ results, implementations, signal, sized }) => {
   const count = sized(2000);
   for (const implementation of implementations) {
-    await using cluster = await startCluster({ audit: true, signal });
+    // As in a real cluster, claims get their finalizer from admission and not from the manager.
+    const admission = ['StorageObjectInUseProtection'];
+    await using cluster = await startCluster({ audit: true, admission, signal });
     const { client } = cluster;
     const manager = await Contender.start(cluster, implementation, UNLIMITED);
     await inParallel(Array(count).keys(), (i) =>
