@@ -67,6 +67,11 @@ it('deletes the pods that have done least', () => {
   expect(deleted(job(), pods)).toEqual(['unbound', 'pending', 'new']);
 });
 
+it('deletes the pod that it has begun to remove, though another has done less', () => {
+  const begun = pod('begun', 'Running', { spec: { nodeName: 'node' }, metadata: { finalizers: [] } });
+  expect(deleted(job(), [pod('unbound', 'Pending'), begun])).toEqual(['begun']);
+});
+
 it('deletes pods without a valid index, and then the pod of an index that is done', () => {
   const pods = [0, 1, 2, 'x'].map((index) => pod(`${index}`, 'Running', { index }));
   expect(deleted(indexedJob(2, {}, { completedIndexes: '0' }), pods)).toEqual(['2', 'x', '0']);

@@ -4,7 +4,7 @@ import { BURST } from '../counting/ledger.js';
 import type { Tally } from '../counting/tally.js';
 import { awaitsTermination, hasLimitPerIndex, isIndexed } from '../spec.js';
 import { failuresBefore, indexRetryAt, type FailureStreak } from './back-off.js';
-import { indexOf, restartsOf, type JobPod } from './views.js';
+import { indexOf, isTracked, restartsOf, type JobPod } from './views.js';
 
 const MOST_WAITS_NAMED = 5;
 
@@ -118,6 +118,8 @@ function surplusOf(job: Job, { active, completedIndexes }: Tally, wanted: number
 function mostAdvancedFirst(pods: readonly JobPod[]): JobPod[] {
   // The first number that differs decides.
   const progressOf = (pod: JobPod): number[] => [
+    // One without the finalizer was surplus before. Its delete may yet land, and it is no longer counted.
+    isTracked(pod) ? 1 : 0,
     pod.spec?.nodeName ? 1 : 0,
     ['Unknown', 'Running'].indexOf(pod.status?.phase ?? ''),
     isReady(pod) ? 1 : 0,
