@@ -150,8 +150,8 @@ export const MUTANTS: readonly Mutant[] = [
   {
     without: 'the reservation of a pod range',
     file: 'networking/node-ipam/src/allocator.ts',
-    text: 'this.#hold(uid, ranges);\n    return { ranges:',
-    replacement: 'return { ranges:',
+    text: 'this.#hold(uid, ranges);\n    this.#offers.set(uid, { ranges });',
+    replacement: '',
     breaks: ['range'],
     areas: ['ranges'],
     faults: ['races'],
