@@ -171,8 +171,9 @@ describe('while it runs', () => {
     const child = await make('child', Secrets, [owner.ref]);
     await seen(owner, child);
     const gap = proxy.inject({ verb: 'list', resource: 'configmaps' }, { type: 'stall' });
-    proxy.inject({ verb: 'watch', resource: 'configmaps' }, { type: 'expire', times: 1 });
+    const expiry = proxy.inject({ verb: 'watch', resource: 'configmaps' }, { type: 'expire' });
     await eventually(() => gap.hits > 0);
+    expiry();
     await owner.delete();
     gap();
     await child.goes();

@@ -6,7 +6,7 @@ import { createServer, type AddressInfo, type Server, type Socket } from 'node:n
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { createSecureContext, type SecureContextOptions } from 'node:tls';
-import { childOf, pause, systemClock } from '@kcm/core';
+import { childOf, onAbort, pause, systemClock } from '@kcm/core';
 import { loginIn, writeKubeconfig, type Login } from '../control-plane/kubeconfig.js';
 import type { KeyPair } from '../control-plane/pki.js';
 import { breakOff, endToEnd, Exchange, type Forward, type Reply } from './exchange.js';
@@ -161,7 +161,11 @@ export class FaultProxy implements AsyncDisposable {
     const { remotePort } = incoming.socket;
     const link = [...this.#links].find(({ inner }) => inner.localPort === remotePort);
     if (!link) throw new Error('the client has gone');
-    const closed = new Promise<void>((resolve) => reply.once('close', resolve));
+    const life = childOf(link.signal);
+    reply.once('close', () => {
+      life.abort();
+    });
+    const closed = new Promise<void>((resolve) => onAbort(life.signal, resolve));
     const body = await buffer(incoming);
     const exchange = new Exchange(describeRequest(incoming, body, link.id), reply, link, closed);
     if (this.requests.push(exchange.request) > MOST_REQUESTS_KEPT) this.requests.shift();

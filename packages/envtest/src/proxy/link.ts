@@ -1,8 +1,10 @@
 import { connect, type Socket } from 'node:net';
+import { childOf } from '@kcm/core';
 
 /** One client's connection, relayed below TLS so that it can go silent even to PINGs. */
 export class Link {
   readonly inner: Socket;
+  readonly #life = childOf(undefined);
   #silences = 0;
 
   constructor(
@@ -19,6 +21,11 @@ export class Link {
     this.#join();
   }
 
+  /** Aborts when the connection has gone. Node's HTTP/2 can miss that, and then never closes its streams. */
+  get signal(): AbortSignal {
+    return this.#life.signal;
+  }
+
   async silenceUntil(released: Promise<void>): Promise<void> {
     if (this.#silences++ === 0) {
       this.outer.unpipe();
@@ -31,6 +38,7 @@ export class Link {
   destroy(): void {
     this.outer.destroy();
     this.inner.destroy();
+    this.#life.abort();
   }
 
   #join(): void {
