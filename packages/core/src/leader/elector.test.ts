@@ -4,6 +4,7 @@ import { ApiError } from '../client/errors.js';
 import { createLogger } from '../telemetry/logger.js';
 import { pause } from '../time/signals.js';
 import { VirtualClock } from '../time/virtual-clock.js';
+import { NetworkError } from '../transport/errors.js';
 import { Elector } from './elector.js';
 import { held, released, versionsLeftOn } from './lease-record.js';
 
@@ -27,8 +28,9 @@ function world() {
       link: { thereMs: 0, backMs: 0, lost: false },
     };
     const call = async (act) => {
-      const { thereMs, backMs, lost } = me.link;
+      const { thereMs, backMs, lost, refusal } = me.link;
       await pause(clock, thereMs);
+      if (refusal) throw refusal;
       const result = act();
       await pause(clock, backMs);
       if (lost) throw new Error('no answer');
@@ -112,6 +114,26 @@ it('counts the deadline from when a renewal was sent, not answered', async () =>
   await clock.advance(1);
   expect(me.mayWrite()).toBe(false);
 });
+
+it.each([
+  ['a refused connection', new NetworkError('cannot reach', { sent: false }), false],
+  ["a load balancer's 503", new ApiError(503, {}), false],
+  ['a 429', new ApiError(429, {}), true],
+])(
+  'keeps its term after %s, but writes nothing after an outage until it has renewed',
+  async (_, refusal, writes) => {
+    const { clock, candidate } = world();
+    const me = candidate('me');
+    await clock.advance(0);
+    me.link = { thereMs: 0, backMs: 0, refusal };
+    await clock.advance(2500);
+    me.link = { thereMs: 0, backMs: 0 };
+    await clock.advance(1499);
+    expect(me.mayWrite()).toBe(writes);
+    await clock.advance(1);
+    expect([me.terms.length, me.mayWrite()]).toEqual([1, true]);
+  },
+);
 
 it('makes a deleted Lease again, which a standby does not take for free', async () => {
   const { clock, candidate, shared } = world();

@@ -1,8 +1,10 @@
 import type { Lease } from '../api/built-in.js';
+import { ApiError } from '../client/errors.js';
 import type { Logger } from '../telemetry/logger.js';
 import { messageOf } from '../telemetry/message-of.js';
 import type { Clock } from '../time/clock.js';
 import { childOf, pause } from '../time/signals.js';
+import { NetworkError } from '../transport/errors.js';
 import type { LeaseLock } from './lease-lock.js';
 import { held, holderOf, released, type Versions } from './lease-record.js';
 import { LeaseWindow } from './lease-window.js';
@@ -25,6 +27,8 @@ export class Leadership {
   readonly #renewing: Promise<void>;
   #validUntil = 0;
   #renewalFailure?: string;
+  /** How the apiserver was found to be down, if it was since the last renewal. */
+  #outage?: string;
   #cancelDeadline?: () => void;
 
   /**
@@ -48,10 +52,16 @@ export class Leadership {
     return this.#life.signal;
   }
 
-  /** Throws unless we surely still lead. It reads the clock, since after a stall no timer has run yet. */
+  /**
+   * Throws unless we surely still lead. After an outage it also throws until the Lease is renewed,
+   * since the apiserver may have come back on a restored etcd, and only the Lease shows that.
+   */
   readonly fence = (): void => {
-    if (this.election.clock.monotonic() >= this.#validUntil) this.#expire();
-    this.signal.throwIfAborted();
+    this.#throwIfEnded();
+    if (this.#outage === undefined) return;
+    throw new NetworkError(`writes wait until the Lease is renewed: ${this.#outage}`, {
+      sent: false,
+    });
   };
 
   /** Ends the term and leaves the Lease to expire. */
@@ -68,7 +78,7 @@ export class Leadership {
     this.#renewals.abort();
     await this.#renewing;
     try {
-      this.fence();
+      this.#throwIfEnded();
       await this.#write((lease) => lease && released(lease, versions, clock.now()), this.signal);
       logger.info({}, 'Released the Lease');
     } catch (error) {
@@ -80,13 +90,19 @@ export class Leadership {
     this.end('the Lease was released');
   }
 
+  /** It reads the clock, since after a stall no timer has run yet. */
+  #throwIfEnded(): void {
+    if (this.election.clock.monotonic() >= this.#validUntil) this.#expire();
+    this.signal.throwIfAborted();
+  }
+
   #expire(): void {
     const cause = this.#renewalFailure === undefined ? '' : `: ${this.#renewalFailure}`;
     this.end(`the Lease was not renewed in time${cause}`);
   }
 
   #extend(sentAt: number): void {
-    this.#renewalFailure = undefined;
+    this.#renewalFailure = this.#outage = undefined;
     const { clock, renewDeadlineMs } = this.election;
     this.#validUntil = sentAt + renewDeadlineMs;
     this.#cancelDeadline?.();
@@ -104,13 +120,14 @@ export class Leadership {
       const sentAt = clock.monotonic();
       const durationMs = this.writeWindow.durationMs();
       try {
-        this.fence();
+        this.#throwIfEnded();
         await this.#write((lease) => held(lease, identity, durationMs, clock.now()), signal);
-        this.fence();
+        this.#throwIfEnded();
         this.writeWindow.renewed(sentAt, durationMs);
         this.#extend(sentAt);
       } catch (error) {
         this.#renewalFailure = messageOf(error);
+        if (isOutage(error)) this.#outage = this.#renewalFailure;
         logger.debug({ error: this.#renewalFailure }, 'Cannot renew the Lease');
       }
       waitMs = retryPeriodMs - (clock.monotonic() - sentAt);
@@ -133,8 +150,12 @@ export class Leadership {
       const live = await lock.get(signal);
       if (live && holderOf(live) !== identity)
         this.end(`the Lease went to ${holderOf(live) ?? 'nobody'}`);
-      this.fence();
+      this.#throwIfEnded();
       await put(live);
     }
   }
+}
+
+function isOutage(error: unknown): boolean {
+  return error instanceof NetworkError || (error instanceof ApiError && error.code >= 500);
 }
