@@ -20,14 +20,22 @@ export class TimeSlice {
   }
 }
 
-/** Visits every item, letting the event loop turn about every 10 ms. */
+/** The turn of the last visit to ask for one. */
+let lastTurn = Promise.resolve();
+
+/**
+ * Visits every item, letting the event loop turn about every 10 ms. Visits that run at once take turns,
+ * or each request of a new leader would wait for a slice from every controller.
+ */
 export async function forEachSliced<T>(
   items: Iterable<T>,
   visit: (item: T) => void,
 ): Promise<void> {
-  const slice = new TimeSlice();
+  let slice = new TimeSlice();
   for (const item of items) {
     visit(item);
-    if (slice.spent) await slice.next();
+    if (!slice.spent) continue;
+    await (lastTurn = lastTurn.then(() => setImmediate()));
+    slice = new TimeSlice();
   }
 }
