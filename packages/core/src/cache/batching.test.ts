@@ -72,8 +72,8 @@ it('does not while a write waits to be seen', async () => {
 });
 
 it.each([
-  ['waits for more while events come thick and fast', 5, 20],
-  ['does not at 90 a second', 11.2, 0],
+  ['waits for more while events come thick and fast', 10, 40],
+  ['does not at 40 a second', 25.1, 0],
 ])('%s', (_name, everyMs, gatherMs) => {
   const batching = new Batching();
   for (let at = 0; at < 1000; at += everyMs) batching.note(true, at);

@@ -1,7 +1,7 @@
 /** After this many events in a row that wake no listener, as nodes' Leases give, the next can wait long. */
 const DULL = { events: 100, gatherMs: 50 };
 /** With this many events in so short a time, as in a large rollout, the next can wait a moment. */
-const BUSY = { events: 10, withinMs: 100, gatherMs: 20 };
+const BUSY = { events: 5, withinMs: 100, gatherMs: 40 };
 
 /**
  * Decides how long a watch's events wait to be handled together. That costs far less CPU than

@@ -16,6 +16,8 @@ export interface ListenerOptions {
    * the very copies that `get` returns. That costs much less where controllers share a kind. Default: false.
    */
   readonly keepsNothing?: boolean;
+  /** Says that no change matters while this cache is empty, so that the listener then costs nothing. */
+  readonly onlyWith?: { readonly size: number };
 }
 
 /** Reads of what a watch has seen. They are never ahead of the server, and may be behind it. */

@@ -109,6 +109,7 @@ export class ControllerCache<T extends KubeObject> implements Cache<T> {
         return;
       guarded(current, previous);
     };
-    return this.informer.subscribers.add(this.view.shape, projected, this.signal, present);
+    const { subscribers } = this.informer;
+    return subscribers.add(this.view.shape, projected, this.signal, present, options?.onlyWith);
   }
 }

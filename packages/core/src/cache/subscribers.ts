@@ -2,10 +2,10 @@ import type { KubeObject } from '../api/model.js';
 import type { Shape } from '../api/shape.js';
 import { onAbort } from '../time/signals.js';
 import { forEachSliced } from '../time/time-slice.js';
-import type { Listener } from './cache.js';
+import type { Listener, ListenerOptions } from './cache.js';
 import { Difference } from './difference.js';
 
-interface Subscriber<T> {
+interface Subscriber<T> extends Pick<ListenerOptions, 'onlyWith'> {
   readonly shape: Shape;
   readonly listener: Listener<T>;
   readonly signal: AbortSignal;
@@ -34,11 +34,13 @@ export class Subscribers<T extends KubeObject> {
     listener: Listener<T>,
     signal: AbortSignal,
     present: Iterable<T>,
+    onlyWith?: ListenerOptions['onlyWith'],
   ): Promise<void> {
     const subscriber = {
       shape: withoutVersion(shape),
       listener,
       signal,
+      onlyWith,
       unannounced: new Set(present),
     };
     this.#all = [...this.#all, subscriber];
@@ -64,6 +66,7 @@ export class Subscribers<T extends KubeObject> {
   #notify(subscriber: Subscriber<T>, current?: T, stored?: T, difference?: Difference): void {
     const { unannounced } = subscriber;
     const isUnannounced = stored && unannounced.size > 0 && unannounced.delete(stored);
+    if (subscriber.onlyWith?.size === 0) return;
     const previous = isUnannounced ? undefined : stored;
     if (!current || !previous) {
       if (current ?? previous) this.#call(subscriber, current, previous);

@@ -231,6 +231,6 @@ function triggersOf(spec: AnySpec, term: AnyTerm, state: unknown): Trigger[] {
       relation
         ? relation.parentsOf(object, primary, spec.for).map(keyOf)
         : primary.list().map(({ metadata }) => keyOf(metadata));
-    return on(cache, { keys, atStart: false, ...rule });
+    return on(cache, { keys, atStart: false, onlyWith: primary, ...rule });
   });
 }

@@ -1,10 +1,10 @@
 import { keyOf } from '../api/keys.js';
 import type { KubeObject } from '../api/model.js';
-import type { Cache, Listener } from '../cache/cache.js';
+import type { Cache, Listener, ListenerOptions } from '../cache/cache.js';
 import type { Queue } from './queue.js';
 
 /** Which changes to a cache call for a reconcile, and of what. */
-export interface TriggerRule<T> {
+export interface TriggerRule<T> extends Pick<ListenerOptions, 'onlyWith'> {
   /** An add has no `previous`, and a delete no `current`. Default: every change to a selected field. */
   readonly when?: (current: T | undefined, previous: T | undefined) => boolean;
   /** The keys to wake. It is asked about both versions of the object. */
@@ -50,8 +50,9 @@ export function on<T extends KubeObject>(
         if (isDue) visitBoth(wake, current, previous);
       }
     };
-    if (atStart) await cache.follow(listener, { keepsNothing: true });
-    else cache.onChange(listener, { keepsNothing: true });
+    const options = { keepsNothing: true, onlyWith: rule.onlyWith };
+    if (atStart) await cache.follow(listener, options);
+    else cache.onChange(listener, options);
     isStarting = false;
   }
   return { attach };

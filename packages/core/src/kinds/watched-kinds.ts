@@ -221,7 +221,7 @@ export class WatchedKinds {
     this.#announcers.set(kind, announcer);
     // Not `cache.follow`, which says nothing of an object deleted before its turn to be announced.
     // By then the controller may have relied on it.
-    cache.onChange(announcer);
+    cache.onChange(announcer, { keepsNothing: true });
     const tell = (): void => {
       if (!kind.signal.aborted) this.#contain(() => listener.loaded?.(kind));
     };

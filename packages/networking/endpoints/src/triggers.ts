@@ -1,4 +1,4 @@
-import { isTerminating, keyOf, type Cache, type Clock } from '@kcm/core';
+import { deepEqual, isTerminating, keyOf, type Cache, type Clock } from '@kcm/core';
 import {
   Bursts,
   canBeEndpoint,
@@ -14,15 +14,24 @@ export function wakeOnPods(
   wake: (key: string, holdMs: number) => void,
 ): void {
   const bursts = new Bursts();
-  const listing = (pod: PodView | undefined): ServiceView[] =>
-    pod && canBeEndpoint(pod)
-      ? selectors
-          .selecting(services, pod)
-          .filter(({ spec }) => !isTerminating(pod) || spec?.publishNotReadyAddresses)
-      : [];
+  const selecting = (pod: PodView | undefined): ServiceView[] =>
+    pod && canBeEndpoint(pod) ? selectors.selecting(services, pod) : [];
+  const listing = (pod: PodView | undefined, selected: ServiceView[]): Set<ServiceView> =>
+    new Set(
+      pod && isTerminating(pod)
+        ? selected.filter(({ spec }) => spec?.publishNotReadyAddresses)
+        : selected,
+    );
   pods.onChange(
     (current, previous) => {
-      const [now, before] = [new Set(listing(current)), new Set(listing(previous))];
+      const selected = selecting(current);
+      const isSelectedAlike =
+        selected.length > 0 &&
+        previous &&
+        canBeEndpoint(previous) &&
+        deepEqual(current?.metadata.labels, previous.metadata.labels);
+      const now = listing(current, selected);
+      const before = listing(previous, isSelectedAlike ? selected : selecting(previous));
       for (const service of new Set([...now, ...before])) {
         const change = {
           after: now.has(service) ? current : undefined,

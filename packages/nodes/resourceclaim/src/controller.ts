@@ -91,7 +91,7 @@ function startClaimQueue(term: ClaimTerm): void {
     name: 'resource_claim',
     for: ResourceClaims,
     workers: WORKERS,
-    triggers: [on(claims), on(pods, { atStart: false, keys: claimsOf })],
+    triggers: [on(claims), on(pods, { atStart: false, onlyWith: claims, keys: claimsOf })],
     reconcile(key, pass) {
       const claim = claims.get(parseKey(key));
       return claim && reconcileClaim(claim, { ...term, ...pass });

@@ -30,6 +30,7 @@ export function claimTriggers({ claims, volumes, classes, pods }: Caches): Trigg
     }),
     on(pods, {
       atStart: false,
+      onlyWith: claims,
       keys: (pod) => [
         ...(pod.spec?.nodeName ? [] : claimsOf(pod).map(keyOf)),
         ...scrubbedBy(pod).flatMap((name) => keysOf(claims.by(claimsByVolume, name))),
@@ -50,6 +51,6 @@ export function volumeTriggers({ claims, volumes, pods }: Caches): Trigger[] {
         ...keysOf(volumes.by(volumesByClaim, keyOf(claim.metadata))),
       ],
     }),
-    on(pods, { atStart: false, keys: scrubbedBy }),
+    on(pods, { atStart: false, onlyWith: volumes, keys: scrubbedBy }),
   ];
 }

@@ -73,7 +73,7 @@ export function followChanges(caches: Context['caches'], queue: Queue): Map<stri
             });
       }
     },
-    { keepsNothing: true },
+    { keepsNothing: true, onlyWith: caches.primary },
   );
   return all;
 }

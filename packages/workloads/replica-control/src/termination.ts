@@ -65,6 +65,7 @@ export async function followSiblings(
   await on(primary, { atStart: false, keys: waitingFor }).attach(queue);
   await on(pods, {
     atStart: false,
+    onlyWith: primary,
     when: hasLeft,
     keys: (pod) => waitingFor(controllerIn(primary, pod)),
   }).attach(queue);
