@@ -53,11 +53,19 @@ export function statusOf(cronJob: CronJob, history: History): Model<'V1CronJobSt
 }
 
 /** The ended Jobs beyond the history limits, which are those that started first. */
-export function expiredJobs({ spec }: CronJob, jobs: readonly Job[]): Job[] {
+export function expiredJobs(
+  cronJob: CronJob,
+  jobs: readonly Job[],
+  { lastScheduledAt = -Infinity }: History,
+): Job[] {
+  const { spec } = cronJob;
+  // A leader whose clock was ahead may have run a time that is yet to come here. Only its Job shows that.
+  const isRecorded = (job: Job): boolean =>
+    (scheduledTimeOf(job, cronJob) ?? -Infinity) <= lastScheduledAt;
   const startOf = ({ status }: Job): number => parse(status?.startTime) ?? Number.MAX_SAFE_INTEGER;
   const beyond = (outcome: string, limit = Infinity): Job[] =>
     jobs
-      .filter((job) => endOfJob(job)?.type === outcome && !isTerminating(job))
+      .filter((job) => endOfJob(job)?.type === outcome && !isTerminating(job) && isRecorded(job))
       .sort((a, b) => startOf(b) - startOf(a) || (a.metadata.name < b.metadata.name ? 1 : -1))
       .slice(limit)
       .reverse();

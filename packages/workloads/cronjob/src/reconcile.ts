@@ -44,7 +44,7 @@ export async function reconcile(cronJob: CronJob, declared: Declared): Promise<v
   announce(cronJob, jobs, before, context);
   // Until its time was stored, a Job was the only proof that it had run.
   if (!isTerminating(cronJob))
-    await deleteJobs(cronJob, expiredJobs(cronJob, context.related.jobs), context);
+    await deleteJobs(cronJob, expiredJobs(cronJob, context.related.jobs, history), context);
 }
 
 /** Its own Jobs and those that its status lists. One that the cache lacks is looked for live. */
