@@ -170,7 +170,28 @@ describe('the controller', () => {
     await client.delete(Secrets, first.metadata);
     release();
     await quota.uses({ secrets: '1', configmaps: '0' });
-    expect([quota.lists('secrets').length, quota.lists('configmaps').length]).toEqual([1, 0]);
+    // One of each was for the first usage.
+    expect([quota.lists('secrets').length, quota.lists('configmaps').length]).toEqual([2, 1]);
+  });
+
+  it('gives a first usage that has what its cache lacks', async () => {
+    const earlier = await quotaOf({ secrets: '9' });
+    await run();
+    await earlier.uses({ secrets: '0' });
+    const release = proxy.inject({ verb: 'watch', resource: 'secrets' }, { type: 'hold' });
+    const at = { namespace: await cluster.namespace(), name: 'quota' };
+    const { metadata } = await client.create(Secrets, { metadata: at });
+    await client.create(ResourceQuotas, { metadata: at, spec: { hard: { secrets: '1' } } });
+    const used = async () => (await client.get(ResourceQuotas, at)).status.used ?? false;
+    expect(await eventually(async () => (await clock.advance(10), used()))).toEqual({
+      secrets: '1',
+    });
+    await client.delete(Secrets, metadata);
+    release();
+    await eventually(async () => {
+      await clock.advance(10);
+      expect(await used()).toEqual({ secrets: '0' });
+    });
   });
 
   it('frees the charge of a create that failed, but not one made since, nor without a list', async () => {
@@ -241,7 +262,7 @@ describe('the controller', () => {
       await clock.advance(20_000);
       expect(await quota.used()).toEqual({ pods: '0', 'count/pods': '1' });
     });
-    expect(quota.lists('pods')).toEqual([]);
+    expect(quota.lists('pods')).toHaveLength(1);
   });
 
   it('plans a first status in a dry run, and watches only the kinds that quotas limit', async () => {

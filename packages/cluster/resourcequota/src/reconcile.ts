@@ -4,6 +4,7 @@ import {
   loggable,
   hasReason,
   ResourceQuotas,
+  type KubeObject,
   type ReconcileContext,
   type ResourceQuota,
   type WatchedKinds,
@@ -53,11 +54,24 @@ export async function reconcile(quota: ResourceQuota, context: Context): Promise
     await inParallel(toCheck, async (one) => [one, await unseenIn(one, quota, context)] as const),
   );
 
+  const isFirst = (name: string): boolean => !Object.hasOwn(quota.status?.used ?? {}, name);
+  const missed = await inParallel(
+    tallies.filter(({ limits }) => limits.names.some(isFirst)),
+    async (one) => [one, await missedBy(one, quota, context)] as const,
+  );
+
   const released = tallies.map((tally) => [tally, new Amounts(tally.released)] as const);
   const used = nextUsed(
     stored,
     tallies.map((tally) => usageOf(tally, unseen.get(tally))),
   );
+  // Admission has charged for nothing so far, so a first usage must hold what the cache has yet to show.
+  for (const [tally, objects] of missed) {
+    for (const object of objects) {
+      for (const [name, amount] of tally.uncounted(object, context.now))
+        if (isFirst(name)) used.add(name, amount);
+    }
+  }
   const isRight =
     deepEqual(quota.status?.hard ?? {}, hard) && listed.length === used.size && used.equals(stored);
   let isConflict = false;
@@ -125,6 +139,24 @@ async function unseenIn(
     events.warning(ResourceQuotas, quota, 'UsageUnknown', message);
     return undefined;
   }
+}
+
+/** The objects that a live list has and the tally lacks. If the list fails, the cache must do. */
+async function missedBy(
+  tally: Tally,
+  { metadata: { namespace } }: ResourceQuota,
+  { api, now, explain }: Context,
+): Promise<KubeObject[]> {
+  const missed: KubeObject[] = [];
+  try {
+    await api.scan(tally.view, { namespace, timeoutMs: LIST_TIMEOUT_MS }, (object) => {
+      const isMissed = tally.uncounted(object, now).size > 0;
+      if (isMissed && object.metadata.namespace === namespace) missed.push(object);
+    });
+  } catch (error) {
+    explain(`Its first usage of ${tally.view.id} is from the cache alone: ${loggable(error)}`);
+  }
+  return missed;
 }
 
 function usageOf({ limits: { names }, total, released }: Tally, unseen?: Amounts): Usage {
