@@ -1,5 +1,6 @@
 // Pages that need no simulated nodes, which would upset the weighing of zones.
 import { shareCluster } from './page.js';
+import './pages/admission-policy-status.js';
 import './pages/certificates.js';
 import './pages/clusterrole-aggregation.js';
 import './pages/cronjob.js';

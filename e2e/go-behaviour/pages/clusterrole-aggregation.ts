@@ -15,3 +15,13 @@ row("A role was written with its sources' rules, and the last source is deleted"
   const rules = async () => (await cluster.client.get(ClusterRoles, { name: 'restored' })).rules;
   await stays(rules, [rule('secrets')]);
 });
+
+row("Roles select each other, and a rule's source is deleted", async ({ cluster }) => {
+  await createRole(cluster, 'source', { labels: ['to-left'], resources: ['secrets'] });
+  await createRole(cluster, 'left', { labels: ['to-right'], selects: ['to-left'] });
+  await createRole(cluster, 'right', { labels: ['to-left'], selects: ['to-right'] });
+  await grants(cluster, 'right', ['secrets']);
+  await cluster.client.delete(ClusterRoles, { name: 'source' });
+  const rules = async () => (await cluster.client.get(ClusterRoles, { name: 'left' })).rules;
+  await stays(rules, [rule('secrets')]);
+});

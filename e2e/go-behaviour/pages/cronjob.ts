@@ -51,3 +51,25 @@ row('An active Job loses its owner reference', async (scene) => {
   await event(expect.stringContaining('JobAlreadyActive'));
   await stays(() => activeOf(scene), [name]);
 });
+
+const jobNames = async (scene) => (await batch(scene).list(Jobs)).map((job) => job.metadata.name);
+
+row('An edited schedule has a time before the edit', async (scene) => {
+  const { at, schedule, edit } = batch(scene);
+  const [before, after] = [daily(5), daily(2)];
+  await schedule({ schedule: before.schedule }, { lastAt: before.dueAt });
+  await edit({ schedule: after.schedule }, CronJobs);
+  await touch(CronJobs, at);
+  await becomes(() => jobNames(scene), [after.name]);
+});
+
+row('The end of summer time repeats a fixed time', async (scene) => {
+  // In Berlin, 02:30 on the last Sunday of October is first 00:30 and then 01:30 in UTC.
+  const firstIn = (year) =>
+    Date.UTC(year, 9, 31 - new Date(Date.UTC(year, 9, 31)).getUTCDay(), 0, 30);
+  const year = new Date().getUTCFullYear();
+  const lastAt = firstIn(firstIn(year) + HOUR_MS < Date.now() ? year : year - 1);
+  const schedule = `30 2 ${new Date(lastAt).getUTCDate()} 10 *`;
+  await batch(scene).schedule({ schedule, timeZone: 'Europe/Berlin' }, { lastAt });
+  await becomes(() => jobNames(scene), [`work-${(lastAt + HOUR_MS) / 60_000}`]);
+});

@@ -91,8 +91,9 @@ row('Pods come or go in quick succession', async (scene) => {
 
 row("A pod's address is loopback, link-local or unspecified", async (scene) => {
   const web = stage(scene);
-  await web.pod(1);
+  // First, so that Go's cache never has the sound pod alone.
   await web.pod(2, { status: { podIPs: [{ ip: '127.0.0.1' }] } });
+  await web.pod(1);
   await web.service();
   const message = expect.stringContaining('loopback');
   await web.event({ reason: 'FailedToUpdateEndpointSlices', message });

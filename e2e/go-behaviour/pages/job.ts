@@ -31,3 +31,14 @@ row('A deleted pod exits with 0 within a second', async (scene) => {
   for (const pod of await running(5)) await scene.cluster.client.delete(Pods, pod.metadata);
   await status({ succeeded: expect.any(Number) });
 });
+
+row('A Job is in back-off while a pod is ready', async (scene) => {
+  const { at, create, running, fail, list, status } = batch(scene);
+  await create({ completions: 7, parallelism: 7 });
+  const pods = await running(7);
+  await status({ ready: 7 });
+  await Promise.all(pods.slice(1).map((pod) => fail(pod, { agoMs: 0 })));
+  const failed = async () => (await scene.cluster.client.get(Jobs, at)).status.failed;
+  await stays(failed, undefined, 15_000);
+  expect((await list(Pods)).filter(isTracked)).toHaveLength(7);
+});

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from '@jest/globals';
-import { Events, PersistentVolumes } from '@kcm/core';
+import { Events, PersistentVolumeClaims, PersistentVolumes } from '@kcm/core';
 import { eventually } from '@kcm/envtest';
 import { NFS, provisionedBy, volumesIn } from '../../parity/volumes.fixture.js';
-import { page } from '../page.js';
+import { page, stays } from '../page.js';
 
-const { row } = page('volume-binder', { controllers: ['persistentvolume-binder'] });
+const { row, rowAlone } = page('volume-binder', { controllers: ['persistentvolume-binder'] });
 
 row('The finalizer kubernetes.io/pv-controller', async (scene) => {
   const { available, pv } = volumesIn(scene);
@@ -35,4 +35,17 @@ row('Several NFS volumes are recycled at once', async (scene) => {
     },
     { timeoutMs: 180_000 },
   );
+});
+
+rowAlone('A volume appears after its claim', async (scene) => {
+  const { client, at, claim, hears, available, claimIs } = volumesIn(scene);
+  await scene.start({ flags: ['--pvclaimbinder-sync-period=40s'] });
+  await claim('data', '1Gi');
+  await hears('data', 'ProvisioningFailed');
+  // Its retries after that failure have slowed down by then.
+  await sleep(10_000);
+  await available('late', '1Gi');
+  const phase = async () => (await client.get(PersistentVolumeClaims, at('data'))).status.phase;
+  await stays(phase, 'Pending');
+  await eventually(() => claimIs('data', 'Bound'), { timeoutMs: 120_000 });
 });
