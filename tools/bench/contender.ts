@@ -87,14 +87,24 @@ export class Contender {
     return this.cpuSeconds - before;
   }
 
+  /** Resolves as `work` does, but rejects if the manager ends first. */
+  during<T>(work: Promise<T>): Promise<T> {
+    const ended = this.#exited.then(() => Promise.reject(this.#endedError()));
+    return Promise.race([work, ended]);
+  }
+
   async stop(signal: NodeJS.Signals = 'SIGTERM'): Promise<void> {
     this.#child.kill(signal);
     await this.#exited;
   }
 
   get #pid(): number | undefined {
-    if (this.#child.exitCode !== null) throw new Error(`the manager has ended:\n${this.#log}`);
+    if (this.#child.exitCode !== null) throw this.#endedError();
     return this.#child.pid;
+  }
+
+  #endedError(): Error {
+    return new Error(`the manager has ended:\n${this.#log}`);
   }
 }
 

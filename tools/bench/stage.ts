@@ -124,7 +124,7 @@ export class Stage {
     await this.freeLease();
     const { made } = await this.askForPod();
     const contender = await this.launch(implementation, flags);
-    await made;
+    await contender.during(made);
     return contender;
   }
 
