@@ -25,7 +25,7 @@ import { hasFailed, isTracked, unfinishedByJob, type JobPod } from './pods/views
 import { createPods, deletePods, releasePods, type WritingContext } from './pods/writes.js';
 import { externalManagerOf } from './spec.js';
 
-/** While pods are running, what they do is gathered for this long after each round of writes. */
+/** While pods are running, what they do is gathered for this long from the start of each round of writes. */
 const GATHER_MS = 500;
 /** A Job with more is costly to look at, and gathers after every reconcile. */
 const MANY_PODS = 50;
@@ -91,6 +91,7 @@ function gatheringMs({ metadata }: Job, { caches, clock, memory: { lastRound } }
 /** Takes every step that the stored status and the pods allow. Their changes wake the Job for the next. */
 async function advance(job: Job, context: WritingContext): Promise<Action> {
   const { clock, memory, now, state } = context;
+  const startedAt = clock.monotonic();
   const { pods, undecided } = await podsOf(job, context);
   const tally = tallyOf(job, pods);
   const verdict = verdictOn(job, tally, now);
@@ -120,7 +121,7 @@ async function advance(job: Job, context: WritingContext): Promise<Action> {
   // Gathering after a mere refusal would take the place of the growing wait before the next try.
   const hasWritten = stopping.length + ledger.releasable.length > 0;
   if (isNews || (context.refusals.length === 0 && (hasWritten || pods.length > MANY_PODS))) {
-    memory.lastRound = { at: clock.monotonic(), generation: job.metadata.generation };
+    memory.lastRound = { at: startedAt, generation: job.metadata.generation };
   }
   if (scaled.deleted || stopping.length > 0) return 'pods_deleted';
   return scaled.created === undefined ? 'tracking' : 'pods_created';
