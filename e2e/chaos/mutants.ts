@@ -132,8 +132,8 @@ export const MUTANTS: readonly Mutant[] = [
   {
     without: "a budget's count of pending evictions",
     file: 'workloads/disruption/src/status.ts',
-    text: ' && !own(disruptedPods, pod.metadata.name)',
-    replacement: '',
+    text: 'countHealthy(Object.keys(disruptedPods))',
+    replacement: 'countHealthy([])',
     breaks: ['budget'],
     areas: ['budget'],
     faults: ['races'],

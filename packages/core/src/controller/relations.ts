@@ -134,12 +134,13 @@ export function matching<Parent extends KubeObject, T extends Labelled>(
     view: indexed(view, byLabels),
     parentIndexes: [bySelector],
     of(parent, related) {
-      const found = selectorsOf(parent).flatMap((selector) =>
+      const selectors = selectorsOf(parent);
+      const found = selectors.flatMap((selector) =>
         withLabels(related, namespaceOf(parent), selector.matchLabels, byLabels).filter(
           ({ metadata }) => matchesSelector(selector, metadata.labels),
         ),
       );
-      return [...new Set(found)];
+      return selectors.length > 1 ? [...new Set(found)] : found;
     },
     parentsOf: (object, parents) =>
       namesOf(

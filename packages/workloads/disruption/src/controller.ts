@@ -1,16 +1,19 @@
 import {
   allow,
   anything,
+  deepEqual,
   defineController,
   indexed,
   PodDisruptionBudgets,
   Pods,
   subresource,
   type KubeObject,
+  type PodDisruptionBudget,
 } from '@kcm/core';
 import { related, watches } from './context.js';
 import { reconcile } from './reconcile.js';
 import { budgetsSizedBy, sizedByNamespace } from './resizing.js';
+import { followPods } from './selection.js';
 import { staleConditions } from './stale-conditions.js';
 
 /** Keeps the status of each PodDisruptionBudget, by which the apiserver allows or refuses evictions. */
@@ -30,17 +33,27 @@ export const disruptionController = defineController({
   memory: () => new Set<string>(),
   setup(term) {
     term.queue(staleConditions(term.caches.markedPods));
-    return undefined;
+    return followPods(term.caches);
   },
-  triggers({ caches }) {
+  triggers({ caches, state }) {
     // A workload that grows expects more pods, even if it cannot make them.
     const resized = { keys: (workload: KubeObject) => budgetsSizedBy(workload, caches) };
     return {
+      // Our own status is no news.
+      primary: {
+        when: (budget?: PodDisruptionBudget, previous?: PodDisruptionBudget) =>
+          !budget ||
+          budget.metadata.generation !== previous?.metadata.generation ||
+          !deepEqual(budget.status, state.get(budget.metadata.uid)?.status),
+      },
       deployments: resized,
       replicaSets: resized,
       replicationControllers: resized,
       statefulSets: resized,
     };
+  },
+  onGone({ metadata }, { state }) {
+    state.delete(metadata.uid);
   },
   reconcile,
 });

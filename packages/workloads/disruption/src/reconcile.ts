@@ -1,21 +1,19 @@
 import {
-  controllerOf,
   counted,
   deepEqual,
   formatSelector,
   inParallel,
-  isReady,
-  isTerminating,
   keyOf,
   messageOf,
   PodDisruptionBudgets,
   Pods,
   type PodDisruptionBudget,
 } from '@kcm/core';
-import type { Context } from './context.js';
+import type { Context, Progress } from './context.js';
 import { evictionOf } from './evictions.js';
 import { BudgetedPods } from './pods.js';
 import { expectedScale } from './scale.js';
+import { podsOf } from './selection.js';
 import { failedStatus, needsScale, statusOf, type Status } from './status.js';
 
 /** Nothing announces that an owner of another kind has come or gained a scale. */
@@ -26,7 +24,9 @@ type Announce = (type: 'normal' | 'warning', reason: string, message: string) =>
 
 /** Counts a budget's pods, and says how many of them may be evicted. */
 export async function reconcile(budget: PodDisruptionBudget, context: Context): Promise<void> {
-  const { api, events, explain, memory, now } = context;
+  const { api, events, explain, memory, now, state } = context;
+  const progress = state.get(budget.metadata.uid) ?? {};
+  state.set(budget.metadata.uid, progress);
   const said = new Set(memory);
   memory.clear();
   // Once for as long as the cause lasts, since every change to a pod leads here.
@@ -35,7 +35,7 @@ export async function reconcile(budget: PodDisruptionBudget, context: Context): 
     memory.add(reason);
     if (!said.has(reason)) events[type](PodDisruptionBudgets, budget, reason, message);
   };
-  const status = await count(budget, context, announce).catch((error: unknown) => {
+  const status = await count(budget, progress, context, announce).catch((error: unknown) => {
     context.signal.throwIfAborted();
     const message = messageOf(error);
     announce(
@@ -46,6 +46,7 @@ export async function reconcile(budget: PodDisruptionBudget, context: Context): 
     context.requeueAfter(RETRY_MS);
     return failedStatus(budget, message, now);
   });
+  progress.status = status;
   // This conflicts if the apiserver has charged an eviction since the cached version.
   if (!deepEqual(status, budget.status)) {
     await api.updateStatus(PodDisruptionBudgets, { ...budget, status });
@@ -54,18 +55,19 @@ export async function reconcile(budget: PodDisruptionBudget, context: Context): 
 
 async function count(
   budget: PodDisruptionBudget,
+  progress: Progress,
   context: Context,
   announce: Announce,
 ): Promise<Status> {
-  const { related, now, explain } = context;
-  const { pods } = related;
+  const { caches, now, explain } = context;
+  const pods = podsOf(budget, progress, caches);
   // Begun before anything is awaited, so that the pods and their evictions come from one moment of the cache.
   const [disruptedPods, scale] = await Promise.all([
     pendingEvictions(budget, context),
-    needsScale(budget) ? expectedScale(pods, context) : 0,
+    needsScale(budget) ? expectedScale(pods.representatives, context) : 0,
   ]);
-  if (pods.length === 0) announce('normal', 'NoPods', 'No matching pods found');
-  if (needsScale(budget) && !pods.every(controllerOf)) {
+  if (pods.size === 0) announce('normal', 'NoPods', 'No matching pods found');
+  if (needsScale(budget) && pods.hasUnmanaged) {
     announce(
       'warning',
       'UnmanagedPods',
@@ -77,7 +79,7 @@ async function count(
   explain(
     `${counted(currentHealthy, 'pod is', 'pods are')} healthy and ${desiredHealthy} must stay so, which allows ${counted(disruptionsAllowed, 'eviction')}.`,
   );
-  const unready = pods.filter((pod) => !isReady(pod) && !isTerminating(pod));
+  const { unready } = pods;
   if (unready.length > 0) {
     const names = unready.slice(0, MOST_NAMED).map(({ metadata }) => metadata.name);
     explain(`${counted(unready.length, 'is', 'are')} not ready, such as ${names.join(', ')}.`);

@@ -37,23 +37,28 @@ interface Sources extends Pick<Term, 'discovery'> {
   readonly caches: CachesOf<typeof workloads>;
 }
 
-/** The sum of the sizes that the pods' controllers ask for. It throws if one cannot be found. */
+/**
+ * The sum of the sizes that the pods' controllers ask for. It throws if one cannot be found.
+ * @param pods One of each controller.
+ */
 export async function expectedScale(
   pods: readonly KubeObject[],
   sources: Sources,
 ): Promise<number> {
-  const onePerController = new Map<string, [KubeObject, OwnerReference]>();
+  const sizes = new Map<string, number>();
+  const note = ({ metadata, spec }: Sized): unknown => sizes.set(metadata.uid, spec?.replicas ?? 0);
+  const uncached: [KubeObject, OwnerReference][] = [];
   for (const pod of pods) {
-    const reference = controllerOf(pod);
-    if (reference) onePerController.set(reference.uid, [pod, reference]);
+    const [owner, reference] = [cachedWorkload(pod, sources), controllerOf(pod)];
+    if (owner) note(owner);
+    else if (reference) uncached.push([pod, reference]);
   }
-  const owners = await inParallel([...onePerController.values()], async ([pod, reference]) => {
-    const { namespace, name } = pod.metadata;
-    const owner = cachedWorkload(pod, sources) ?? (await scaleOf(namespace, reference, sources));
-    if (!owner) throw new Error(`found no controllers for pod ${JSON.stringify(name)}`);
-    return [owner.metadata.uid, owner.spec?.replicas ?? 0] as const;
+  await inParallel(uncached, async ([{ metadata }, reference]) => {
+    const owner = await scaleOf(metadata.namespace, reference, sources);
+    if (!owner) throw new Error(`found no controllers for pod ${JSON.stringify(metadata.name)}`);
+    note(owner);
   });
-  const total = [...new Map(owners).values()].reduce((sum, replicas) => sum + replicas, 0);
+  const total = [...sizes.values()].reduce((sum, replicas) => sum + replicas, 0);
   return Math.min(total, MAX_INT32);
 }
 

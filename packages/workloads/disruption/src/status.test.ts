@@ -1,6 +1,7 @@
 import { expect, it } from '@jest/globals';
 import fc from 'fast-check';
 import { evictionOf } from './evictions.js';
+import { SelectedPods } from './selected-pods.js';
 import { statusOf } from './status.js';
 
 const NOW = Date.parse('2030-01-01T00:10:00Z');
@@ -9,7 +10,10 @@ const pod = (name, { isReady = true, ...metadata } = {}) => ({
   status: { conditions: [{ type: 'Ready', status: isReady ? 'True' : 'False' }] },
 });
 const statusFor = (spec, pods, scale, disruptedPods = {}) =>
-  statusOf({ metadata: { generation: 1 }, spec }, { pods, scale, disruptedPods, now: NOW });
+  statusOf(
+    { metadata: { generation: 1 }, spec },
+    { pods: new SelectedPods(pods), scale, disruptedPods, now: NOW },
+  );
 
 it.each([
   [{ minAvailable: 2 }, 0, [4, 2, 2]],

@@ -1,18 +1,10 @@
-import {
-  intOrPercent,
-  isReady,
-  isTerminating,
-  own,
-  setCondition,
-  type Model,
-  type PodDisruptionBudget,
-} from '@kcm/core';
-import type { BudgetedPod } from './pods.js';
+import { intOrPercent, setCondition, type Model, type PodDisruptionBudget } from '@kcm/core';
+import type { SelectedPods } from './selected-pods.js';
 
 export type Status = Model<'V1PodDisruptionBudgetStatus'>;
 
 export interface Observation {
-  readonly pods: readonly BudgetedPod[];
+  readonly pods: SelectedPods;
   /** The sum of the sizes of the pods' controllers, if `needsScale`. */
   readonly scale: number;
   /** The evictions that still count. */
@@ -30,9 +22,7 @@ export function needsScale({ spec }: PodDisruptionBudget): boolean {
 export function statusOf(budget: PodDisruptionBudget, observation: Observation): Status {
   const { pods, disruptedPods, now } = observation;
   const { expectedPods, desiredHealthy } = targetsOf(budget, observation);
-  const currentHealthy = pods.filter(
-    (pod) => isReady(pod) && !isTerminating(pod) && !own(disruptedPods, pod.metadata.name),
-  ).length;
+  const currentHealthy = pods.countHealthy(Object.keys(disruptedPods));
   // With nothing expected, the first pods to come would find a budget that is already open.
   const disruptionsAllowed = expectedPods > 0 ? Math.max(0, currentHealthy - desiredHealthy) : 0;
   const observedGeneration = budget.metadata.generation;
@@ -83,7 +73,7 @@ function targetsOf(
   }
   if (minAvailable === undefined) return { expectedPods: 0, desiredHealthy: 0 };
   return {
-    expectedPods: needsScale(budget) ? scale : pods.length,
+    expectedPods: needsScale(budget) ? scale : pods.size,
     desiredHealthy: Math.ceil(intOrPercent(minAvailable, scale)),
   };
 }
