@@ -194,6 +194,18 @@ describe('the controller', () => {
     });
   });
 
+  it('holds a first usage back for a minute while its kind cannot be listed live', async () => {
+    const quota = await quotaOf({ secrets: '9', configmaps: '9' });
+    const list = { verb: 'list', resource: 'secrets', namespace: quota.at.namespace };
+    proxy.inject(list, { type: 'refuse', code: 403 });
+    await run();
+    await quota.uses({ configmaps: '0' });
+    await eventually(async () => {
+      await clock.advance(10_000);
+      expect(await quota.used()).toEqual({ secrets: '0', configmaps: '0' });
+    });
+  });
+
   it('frees the charge of a create that failed, but not one made since, nor without a list', async () => {
     const quota = await quotaOf({ secrets: '9' });
     await run();

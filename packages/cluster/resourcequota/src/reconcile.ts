@@ -21,6 +21,8 @@ const FAILING_POLL_MS = 5000;
 /** A quota and the CRD that it limits are often applied together. */
 const UNKNOWN_WARNING_MS = 10_000;
 const LIST_TIMEOUT_MS = 10_000;
+/** Without a usage the apiserver refuses the whole kind. */
+const FIRST_LIST_PATIENCE_MS = 60_000;
 
 type Context = ReconcileContext<{
   for: typeof ResourceQuotas;
@@ -67,7 +69,8 @@ export async function reconcile(quota: ResourceQuota, context: Context): Promise
   );
   // Admission has charged for nothing so far, so a first usage must hold what the cache has yet to show.
   for (const [tally, objects] of missed) {
-    for (const object of objects) {
+    if (!objects) for (const name of tally.limits.names.filter(isFirst)) used.delete(name);
+    for (const object of objects ?? []) {
       for (const [name, amount] of tally.uncounted(object, context.now))
         if (isFirst(name)) used.add(name, amount);
     }
@@ -141,12 +144,12 @@ async function unseenIn(
   }
 }
 
-/** The objects that a live list has and the tally lacks. If the list fails, the cache must do. */
+/** The objects that a live list has and the tally lacks, or `undefined` to try again. In the end the cache must do. */
 async function missedBy(
   tally: Tally,
   { metadata: { namespace } }: ResourceQuota,
-  { api, now, explain }: Context,
-): Promise<KubeObject[]> {
+  { api, now, explain, hasWaited, requeueAfter }: Context,
+): Promise<KubeObject[] | undefined> {
   const missed: KubeObject[] = [];
   try {
     await api.scan(tally.view, { namespace, timeoutMs: LIST_TIMEOUT_MS }, (object) => {
@@ -154,7 +157,10 @@ async function missedBy(
       if (isMissed && object.metadata.namespace === namespace) missed.push(object);
     });
   } catch (error) {
-    explain(`Its first usage of ${tally.view.id} is from the cache alone: ${loggable(error)}`);
+    explain(`Its first usage of ${tally.view.id} cannot be checked: ${loggable(error)}`);
+    if (hasWaited('first usage', FIRST_LIST_PATIENCE_MS)) return missed;
+    requeueAfter(FAILING_POLL_MS);
+    return undefined;
   }
   return missed;
 }
