@@ -7,7 +7,7 @@ export const V8_FLAGS = [
   // The work is spread over many functions. Deep inlining spends more on compiling than it wins.
   '--max-inlined-bytecode-size-cumulative=200',
   // Left alone, a heap at rest may grow so little that dead network buffers set off full collections.
-  '--heap-growing-percent=50',
+  '--heap-growing-percent=100',
 ];
 
 /**
