@@ -68,7 +68,10 @@ it('deletes the pods that have done least', () => {
 });
 
 it('deletes the pod that it has begun to remove, though another has done less', () => {
-  const begun = pod('begun', 'Running', { spec: { nodeName: 'node' }, metadata: { finalizers: [] } });
+  const begun = pod('begun', 'Running', {
+    spec: { nodeName: 'node' },
+    metadata: { finalizers: [] },
+  });
   expect(deleted(job(), [pod('unbound', 'Pending'), begun])).toEqual(['begun']);
 });
 
