@@ -43,6 +43,9 @@ it(`lets an extreme but valid object cost only itself (KCM_SEED=${SEED})`, async
     metadata: { namespace, name: 'counts-them' },
     spec: { hard: { pods: '100', services: '100', 'requests.storage': '1e30' } },
   });
+  await cluster.eventually(ResourceQuotas, { namespace, name: 'counts-them' }, ({ status }) =>
+    expect(Object.keys(status.used).sort()).toEqual(['pods', 'requests.storage', 'services']),
+  );
   await expectCalm(namespace, 'beside-them');
 
   for (const { value } of created) {

@@ -153,8 +153,7 @@ async function missedBy(
   const missed: KubeObject[] = [];
   try {
     await api.scan(tally.view, { namespace, timeoutMs: LIST_TIMEOUT_MS }, (object) => {
-      const isMissed = tally.uncounted(object, now).size > 0;
-      if (isMissed && object.metadata.namespace === namespace) missed.push(object);
+      if (object.metadata.namespace === namespace && tally.lacks(object, now)) missed.push(object);
     });
   } catch (error) {
     explain(`Its first usage of ${tally.view.id} cannot be checked: ${loggable(error)}`);

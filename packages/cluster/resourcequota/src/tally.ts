@@ -63,6 +63,15 @@ export class Tally {
     return this.#chargeOf(object, now).excessOver(counted);
   }
 
+  /** Whether some of an object's charge is uncounted. One that cannot be worked out adds nothing, as in `set`. */
+  lacks(object: KubeObject, now: number): boolean {
+    try {
+      return this.uncounted(object, now).size > 0;
+    } catch {
+      return false;
+    }
+  }
+
   #chargeOf(object: KubeObject, now: number): Amounts {
     const evaluator = this.#evaluator;
     if (!this.limits.scopes.every((scope) => evaluator?.isInScope?.(object, scope))) return NOTHING;
