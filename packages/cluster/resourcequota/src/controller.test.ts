@@ -145,6 +145,18 @@ describe('the controller', () => {
           await clock.advance(10);
           expect(notes()).toContain(text);
         }),
+      /** A charge can be seen before its object. This waits until that has ended, so that the next charge begins its own wait. */
+      settles: () =>
+        eventually(async () => {
+          await clock.advance(1);
+          await client.patch(ResourceQuotas, at, {
+            metadata: { labels: { at: `${clock.now()}` } },
+          });
+          await eventually(
+            () => running.manager.explain(ResourceQuotas, at)[0].decidedAt === clock.now(),
+          );
+          expect(notes()).not.toContain('charged for');
+        }),
       make: (kind, name, rest = {}) =>
         eventually(() => client.create(kind, { metadata: { ...at, name }, ...rest })),
       lists: (resource) => proxy.matching({ verb: 'list', resource, namespace: at.namespace }),
@@ -156,6 +168,7 @@ describe('the controller', () => {
     await run();
     await quota.uses({ secrets: '0', configmaps: '0' });
     const settings = await quota.make(ConfigMaps, 'settings');
+    await quota.settles();
     const release = proxy.inject({ verb: 'watch', resource: 'secrets' }, { type: 'hold' });
     const first = await quota.make(Secrets, 'a');
     await quota.make(Secrets, 'b');
@@ -189,7 +202,7 @@ describe('the controller', () => {
     await client.delete(Secrets, metadata);
     release();
     await eventually(async () => {
-      await clock.advance(10);
+      await clock.advance(1000);
       expect(await used()).toEqual({ secrets: '0' });
     });
   });
@@ -211,6 +224,7 @@ describe('the controller', () => {
     await run();
     await quota.uses({ secrets: '0' });
     const { metadata } = await quota.make(Secrets, 'a');
+    await quota.settles();
     const failToCreate = () =>
       expect(
         client.create(Secrets, { metadata: { ...quota.at, name: metadata.name } }),
