@@ -134,13 +134,12 @@ export function matching<Parent extends KubeObject, T extends Labelled>(
     view: indexed(view, byLabels),
     parentIndexes: [bySelector],
     of(parent, related) {
-      const selectors = selectorsOf(parent);
-      const found = selectors.flatMap((selector) =>
+      const found = selectorsOf(parent).flatMap((selector) =>
         withLabels(related, namespaceOf(parent), selector.matchLabels, byLabels).filter(
           ({ metadata }) => matchesSelector(selector, metadata.labels),
         ),
       );
-      return selectors.length > 1 ? [...new Set(found)] : found;
+      return [...new Set(found)];
     },
     parentsOf: (object, parents) =>
       namesOf(
