@@ -171,9 +171,8 @@ describe('while it runs', () => {
     const child = await make('child', Secrets, [owner.ref]);
     await seen(owner, child);
     const gap = proxy.inject({ verb: 'list', resource: 'configmaps' }, { type: 'stall' });
-    const expiry = proxy.inject({ verb: 'watch', resource: 'configmaps' }, { type: 'expire' });
+    proxy.inject({ verb: 'watch', resource: 'configmaps' }, { type: 'expire', times: 1 });
     await eventually(() => gap.hits > 0);
-    expiry();
     await owner.delete();
     gap();
     await child.goes();
