@@ -246,3 +246,11 @@ export function grants(cluster, name, resources) {
     ({ rules }) => (rules ?? []).map((one) => one.resources[0]).join() === resources.join(),
   );
 }
+
+/** The roles `left` and `right` select each other, and have a rule from the role `source`. */
+export async function createRoleCycle(cluster) {
+  await createRole(cluster, 'source', { labels: ['to-left'], resources: ['secrets'] });
+  await createRole(cluster, 'left', { labels: ['to-right'], selects: ['to-left'] });
+  await createRole(cluster, 'right', { labels: ['to-left'], selects: ['to-right'] });
+  await grants(cluster, 'right', ['secrets']);
+}

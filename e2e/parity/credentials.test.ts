@@ -27,6 +27,7 @@ import {
   CONTROLLERS,
   createBootstrapToken,
   createRole,
+  createRoleCycle,
   createTokenSecret,
   credentials,
   decide,
@@ -423,10 +424,7 @@ describe('aggregated roles', () => {
   );
 
   difference('roles that select each other lose a right with its source', async ({ cluster }) => {
-    await createRole(cluster, 'source', { labels: ['to-left'], resources: ['secrets'] });
-    await createRole(cluster, 'left', { labels: ['to-right'], selects: ['to-left'] });
-    await createRole(cluster, 'right', { labels: ['to-left'], selects: ['to-right'] });
-    await grants(cluster, 'right', ['secrets']);
+    await createRoleCycle(cluster);
     await cluster.client.delete(ClusterRoles, { name: 'source' });
     for (const name of ['left', 'right']) await grants(cluster, name, []);
   });

@@ -1,5 +1,5 @@
 import { ClusterRoles } from '@kcm/core';
-import { createRole, grants, rule } from '../../parity/credentials.fixture.js';
+import { createRole, createRoleCycle, grants, rule } from '../../parity/credentials.fixture.js';
 import { page, stays } from '../page.js';
 
 const { row } = page('clusterrole-aggregation', { controllers: ['clusterrole-aggregation'] });
@@ -17,10 +17,7 @@ row("A role was written with its sources' rules, and the last source is deleted"
 });
 
 row("Roles select each other, and a rule's source is deleted", async ({ cluster }) => {
-  await createRole(cluster, 'source', { labels: ['to-left'], resources: ['secrets'] });
-  await createRole(cluster, 'left', { labels: ['to-right'], selects: ['to-left'] });
-  await createRole(cluster, 'right', { labels: ['to-left'], selects: ['to-right'] });
-  await grants(cluster, 'right', ['secrets']);
+  await createRoleCycle(cluster);
   await cluster.client.delete(ClusterRoles, { name: 'source' });
   const rules = async () => (await cluster.client.get(ClusterRoles, { name: 'left' })).rules;
   await stays(rules, [rule('secrets')]);
