@@ -26,13 +26,13 @@ export function readiness(isReady, lastTransitionTime = '2026-01-01T00:00:00Z') 
 
 export const endpointsOf = (slices) => slices.flatMap(({ endpoints }) => endpoints ?? []);
 
-/** A Service named `web` and its pods, whose status the test writes. */
-export function stage({ cluster: { client }, namespace }) {
+/** A Service and its pods, whose status the test writes. */
+export function stage({ cluster: { client }, namespace }, serviceName = 'web') {
   const at = (name) => ({ namespace, name });
   const setStatus = (id, status) =>
     client.patch(Pods, at(`pod-${id}`), { status }, { subresource: 'status' });
   const slices = async () => {
-    const labelSelector = `kubernetes.io/service-name=web,${MANAGED_BY}=${MANAGER}`;
+    const labelSelector = `kubernetes.io/service-name=${serviceName},${MANAGED_BY}=${MANAGER}`;
     return (await client.list(EndpointSlices, { namespace, labelSelector })).items;
   };
   const until = (pick, expected) =>
@@ -50,10 +50,10 @@ export function stage({ cluster: { client }, namespace }) {
     until,
     service: (spec = {}, metadata = {}) =>
       client.create(Services, {
-        metadata: { ...at('web'), ...metadata },
+        metadata: { ...at(serviceName), ...metadata },
         spec: { selector: { app: 'web' }, ports: [{ port: 80 }], ...spec },
       }),
-    editService: (changes) => client.patch(Services, at('web'), changes),
+    editService: (changes) => client.patch(Services, at(serviceName), changes),
     async pod(id, { ports = [], spec = {}, status = {}, metadata = {}, node = 'node-a' } = {}) {
       await client.create(Pods, {
         metadata: { ...at(`pod-${id}`), labels: { app: 'web' }, ...metadata },

@@ -189,6 +189,10 @@ scenario("one pod's change rewrites one slice, and an idle change none", async (
   const web = stage(scene);
   const ids = [1, 2, 3, 4, 5, 6, 7];
   await Promise.all(ids.map((id) => web.pod(id)));
+  // Slices are filled to the brim only with pods that the manager knows when the Service comes.
+  const witness = stage(scene, 'witness');
+  await witness.service();
+  await witness.lists(...ids);
   await web.service();
   const before = await web.lists(...ids);
   expect(before.map(({ endpoints }) => endpoints.length).sort()).toEqual([1, 3, 3]);
