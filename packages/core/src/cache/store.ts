@@ -10,10 +10,19 @@ export type ShapedIndex<T> = Index<T> & { readonly reads: Shape };
 /** Indexes point here, so that a new version of an object need not be filed again. */
 interface Slot<T> {
   object: T;
+  /** A bit for each index that has it nowhere, which then need not be asked again where it was. */
+  unfiled: number;
 }
 
 /** Most values have one object, and a Set for each would cost more than the object. */
 type Buckets<T> = Map<string, Slot<T> | Set<Slot<T>>>;
+
+const NOWHERE: readonly string[] = [];
+
+/** The first 30 indexes have a bit, since a larger number would take memory of its own. */
+function nextBit(bit: number): number {
+  return (bit << 1) & (2 ** 30 - 1);
+}
 
 /** Objects by namespace and name, and by any indexes. */
 export class Store<T extends KubeObject> implements Lookup<T> {
@@ -64,16 +73,22 @@ export class Store<T extends KubeObject> implements Lookup<T> {
     let names = this.#namespaces.get(namespace);
     if (!names) this.#namespaces.set(namespace, (names = new Map<string, Slot<T>>()));
     const known = names.get(name);
-    const slot = known ?? { object };
+    const slot = known ?? { object, unfiled: 0 };
     if (!known) {
       names.set(name, slot);
       this.#size++;
     }
+    let bit = 1;
     for (const [index, buckets] of this.#indexes) {
       const { reads } = index as Partial<ShapedIndex<T>>;
       // A change that is no news to a listener must still be filed, or the old entry could never be found again.
-      if (known && reads && change && !change.mayTouch(reads)) continue;
-      move(buckets, slot, known ? index(known.object) : [], index(object));
+      if (!known || !reads || !change || change.mayTouch(reads)) {
+        const before = !known || slot.unfiled & bit ? NOWHERE : index(slot.object);
+        const now = index(object);
+        move(buckets, slot, before, now);
+        slot.unfiled = now.length === 0 ? slot.unfiled | bit : slot.unfiled & ~bit;
+      }
+      bit = nextBit(bit);
     }
     slot.object = object;
   }
@@ -85,7 +100,11 @@ export class Store<T extends KubeObject> implements Lookup<T> {
     names.delete(name);
     this.#size--;
     if (names.size === 0) this.#namespaces.delete(namespace);
-    for (const [index, buckets] of this.#indexes) move(buckets, slot, index(slot.object), []);
+    let bit = 1;
+    for (const [index, buckets] of this.#indexes) {
+      if (!(slot.unfiled & bit)) move(buckets, slot, index(slot.object), NOWHERE);
+      bit = nextBit(bit);
+    }
   }
 
   /** Builds an index in slices. Using it before this resolves finishes it at once. */
@@ -110,7 +129,7 @@ export class Store<T extends KubeObject> implements Lookup<T> {
     const steps = (function* (namespaces) {
       for (const names of namespaces) {
         for (const slot of names.values()) {
-          move(buckets, slot, [], index(slot.object));
+          move(buckets, slot, NOWHERE, index(slot.object));
           yield;
         }
       }

@@ -72,6 +72,11 @@ export class EarlyFailures {
     this.#onceReady.delete(uid);
   }
 
+  clear(): void {
+    this.#streaks.clear();
+    this.#onceReady.clear();
+  }
+
   /** Which of an owner's missing pods must wait. The caller is taken to make the rest. */
   hold(owner: string, missing: number, now: number): Hold | undefined {
     const streak = this.#streaks.get(owner);
@@ -115,10 +120,12 @@ export function followEarlyFailures(
       if (pod && controllerIn(owners, pod)) failures.observe(pod, previous, clock.now());
       else if (previous) failures.forget(previous.metadata.uid);
     },
-    { keepsNothing: true },
+    { keepsNothing: true, onlyWith: owners },
   );
   owners.onChange((current, previous) => {
     if (previous && !current) failures.forget(previous.metadata.uid);
+    // Nothing more is heard of the pods that they have left.
+    if (owners.size === 0) failures.clear();
   });
   return failures;
 }
