@@ -149,9 +149,28 @@ it('makes one Job for a time although it cannot record it, even with no history'
   expect(proxy.matching(creates())).toHaveLength(1);
 });
 
-it('keeps a Job for as long as an earlier try to make it may yet land', async () => {
+it('sends no second create for as long as the first may yet land', async () => {
   const clock = new VirtualClock();
-  await create(dailyAt(hoursAgo(2)), hoursAgo(26), { successfulJobsHistoryLimit: 0 });
+  await create(dailyAt(hoursAgo(2)), hoursAgo(26));
+  proxy.inject(creates(), { type: 'refuse', code: 504, times: 1 });
+  await run({ clock });
+  await eventually(async () => {
+    await clock.advance(10);
+    const [{ notes }] = running.manager.explain(CronJobs, at);
+    expect(notes.join()).toContain('waits while an unanswered create could make a Job');
+  });
+  await clock.advance(30_000);
+  await consistently(() => expect(proxy.matching(creates())).toHaveLength(1), { forMs: 300 });
+  await clock.advance(10_000);
+  await ran(hoursAgo(2));
+});
+
+it('tries again at once if the deadline is near, and keeps that Job while the first try may land', async () => {
+  const clock = new VirtualClock(hoursAgo(2));
+  await create(dailyAt(hoursAgo(2)), hoursAgo(26), {
+    startingDeadlineSeconds: 30,
+    successfulJobsHistoryLimit: 0,
+  });
   proxy.inject(creates(), { type: 'refuse', code: 504, times: 1 });
   await run({ clock });
   await eventually(async () => {

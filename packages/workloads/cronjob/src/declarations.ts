@@ -10,7 +10,7 @@ import {
   type ReconcileContext,
 } from '@kcm/core';
 import { ScheduleEdits } from './edits.js';
-import { RepeatedCreates } from './repeated-creates.js';
+import { UnansweredCreates } from './unanswered-creates.js';
 import type { Zones } from './zones.js';
 
 export const related = {
@@ -37,7 +37,7 @@ export interface State {
 
 export class Memory {
   readonly edits = new ScheduleEdits();
-  readonly repeatedCreates = new RepeatedCreates();
+  readonly unansweredCreates = new UnansweredCreates();
   /** The last run, until the status has it: its Job may be deleted first. */
   unstoredRunAt?: number;
   /** The news of the last reconcile, so that what lasts makes one event and not one for each reconcile. */

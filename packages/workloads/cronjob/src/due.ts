@@ -6,8 +6,8 @@ const MANY_MISSED = 100;
 /** The latest time that has come and has had no Job. Earlier ones are never made up for. */
 export interface Due {
   readonly time: number;
-  /** Whether its starting deadline has passed. */
-  readonly isTooLate: boolean;
+  /** How long until its starting deadline. Negative once that has passed. */
+  readonly leftMs: number;
   /** Whether more than 100 that could still start have been missed. */
   readonly followsManyMissed: boolean;
 }
@@ -27,7 +27,7 @@ export function dueOf(
     Math.floor(now / 1000) * 1000 - secondsOf(spec?.startingDeadlineSeconds ?? Infinity) * 1000;
   return {
     time,
-    isTooLate: time < oldest,
+    leftMs: time - oldest,
     followsManyMissed: (times[MANY_MISSED] ?? -Infinity) > oldest,
   };
 }

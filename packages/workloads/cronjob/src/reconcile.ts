@@ -27,6 +27,8 @@ import { formatIn, type Zone } from './zones.js';
 /** Timers miss a step of the wall clock and a machine's sleep, so the time is checked at least this often. */
 const LONGEST_WAIT_MS = 300_000;
 const NAME_TAKEN_RETRY_MS = 15_000;
+/** A run waits of its own accord only if this much of its starting deadline is then left. */
+const DEADLINE_MARGIN_MS = 15_000;
 /** A Job that cannot be deleted must not keep the others, yet a general refusal must cost little. */
 const MOST_REFUSED_DELETES = 5;
 
@@ -148,10 +150,10 @@ async function start(
   history: History,
   context: Context,
 ): Promise<History> {
-  const { caches, explain, news, requeueAfter } = context;
+  const { caches, clock, explain, memory, news, requeueAfter } = context;
   const { time } = due;
   context.reportWait();
-  if (due.isTooLate) {
+  if (due.leftMs < 0) {
     const when = new Date(time).toUTCString().replace('GMT', '+0000');
     news.tell('warning', 'MissSchedule', `Missed scheduled time to start a job: ${when}`);
     return history;
@@ -175,6 +177,12 @@ async function start(
       `Error creating job: ${name} exists, and belongs to something else`,
     );
     requeueAfter(NAME_TAKEN_RETRY_MS);
+    return history;
+  }
+  const mayLandForMs = memory.unansweredCreates.mayLandForMs(clock.monotonic());
+  if (mayLandForMs > 0 && mayLandForMs + DEADLINE_MARGIN_MS < due.leftMs) {
+    explain(`The run of ${timestamp(time)} waits while an unanswered create could make a Job.`);
+    requeueAfter(mayLandForMs);
     return history;
   }
   const policy = cronJob.spec?.concurrencyPolicy;
@@ -205,7 +213,7 @@ async function createJob(
   { api, clock, events, explain, memory, state }: Context,
 ): Promise<Job | undefined> {
   const name = jobNameFor(cronJob, time);
-  memory.repeatedCreates.sending(name, clock.monotonic());
+  memory.unansweredCreates.sending(name, clock.monotonic());
   try {
     // The schedule is read in the process's zone by default, but the annotation is then in UTC.
     const zone = state.zones.get(cronJob.spec?.timeZone ?? 'UTC');
@@ -214,7 +222,7 @@ async function createJob(
     events.normal(CronJobs, cronJob, 'SuccessfulCreate', `Created job ${job.metadata.name}`);
     return job;
   } catch (error) {
-    if (isOutcomeUnknown(error)) memory.repeatedCreates.outcomeUnknown(name, clock.monotonic());
+    if (isOutcomeUnknown(error)) memory.unansweredCreates.outcomeUnknown(name, clock.monotonic());
     explain(`It cannot create its Job: ${messageOf(error)}`);
     if (hasReason(error, 'NamespaceTerminating')) return undefined;
     if (!hasReason(error, 'AlreadyExists'))
@@ -234,7 +242,7 @@ async function deleteJobs(
   let isOneKept = false;
   for (const job of jobs) {
     const { name } = job.metadata;
-    const keepForMs = memory.repeatedCreates.keepForMs(name, clock.monotonic());
+    const keepForMs = memory.unansweredCreates.keepForMs(name, clock.monotonic());
     if (keepForMs > 0) {
       explain(`It keeps the Job ${name} while an unanswered create could make it again.`);
       requeueAfter(keepForMs);

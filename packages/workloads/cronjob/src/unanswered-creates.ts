@@ -2,11 +2,10 @@
 const MAY_LAND_MS = 40_000;
 
 /**
- * The creates of one CronJob that were sent again after an unknown outcome. Only the Job's name
- * keeps the other try from making a second, so the Job must stay until that can no longer land.
- * Times are monotonic.
+ * The creates of one CronJob whose outcome is unknown. If one is sent again while it may still
+ * land, only the Job's name keeps it from making a second, so that Job must stay. Times are monotonic.
  */
-export class RepeatedCreates {
+export class UnansweredCreates {
   readonly #byName = new Map<string, { readonly until: number; isRepeated: boolean }>();
 
   sending(name: string, now: number): void {
@@ -19,6 +18,11 @@ export class RepeatedCreates {
   outcomeUnknown(name: string, now: number): void {
     const isRepeated = this.#byName.get(name)?.isRepeated ?? false;
     this.#byName.set(name, { until: now + MAY_LAND_MS, isRepeated });
+  }
+
+  /** How much longer one of them may land. */
+  mayLandForMs(now: number): number {
+    return Math.max(now, ...[...this.#byName.values()].map(({ until }) => until)) - now;
   }
 
   /** How much longer the Job of this name must stay. */
