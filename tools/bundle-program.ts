@@ -6,6 +6,19 @@ import { licencesOf } from './licences.js';
 
 export const APP = fileURLToPath(new URL('../apps/kube-controller-manager/', import.meta.url));
 
+/** An `import` of one of Node's modules loads all that it could export. For `node:http` that is the whole of `fetch`. */
+const requireNodeModules: Plugin = {
+  name: 'require-node-modules',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^node:/ }, ({ path, kind }) =>
+      kind === 'import-statement' ? { path, namespace: 'required' } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'required' }, ({ path }) => ({
+      contents: `module.exports = require('${path}');`,
+    }));
+  },
+};
+
 /** Replaces the folder `outdir` with a bundle of the manager and its dependencies. */
 export async function bundleProgram(
   outdir: string,
@@ -17,7 +30,7 @@ export async function bundleProgram(
     absWorkingDir: APP,
     entryPoints: { main: entry },
     outdir,
-    plugins,
+    plugins: [...plugins, requireNodeModules],
     bundle: true,
     splitting: true,
     format: 'esm',
@@ -30,6 +43,9 @@ export async function bundleProgram(
     banner: {
       js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
     },
+    // V8 keeps the text in memory, and at twice the size if a comment has a character beyond Latin-1.
+    minifyWhitespace: true,
+    lineLimit: 160,
     logLevel: 'warning',
     metafile: true,
   });
