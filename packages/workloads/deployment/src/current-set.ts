@@ -38,13 +38,14 @@ export function freshlyMade(
   deployment: Deployment,
   sets: readonly ReplicaSet[],
 ): ReplicaSet | undefined {
-  const names = [currentSetName(deployment), currentSetName(deployment, FORMAT_1_ALPHABET)];
+  const hasName = ({ metadata: { name } }: ReplicaSet): boolean =>
+    name === currentSetName(deployment) || name === currentSetName(deployment, FORMAT_1_ALPHABET);
   return sets.find(
     (set) =>
-      names.includes(set.metadata.name) &&
       set.metadata.generation === 1 &&
       revisionOf(set) > 0n &&
-      sets.every((other) => revisionOf(other) <= revisionOf(set)),
+      sets.every((other) => revisionOf(other) <= revisionOf(set)) &&
+      hasName(set),
   );
 }
 
