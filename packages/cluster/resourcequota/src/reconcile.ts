@@ -1,34 +1,15 @@
-import {
-  deepEqual,
-  inParallel,
-  loggable,
-  hasReason,
-  ResourceQuotas,
-  type KubeObject,
-  type ReconcileContext,
-  type ResourceQuota,
-  type WatchedKinds,
-} from '@kcm/core';
+import { deepEqual, inParallel, hasReason, ResourceQuotas, type ResourceQuota } from '@kcm/core';
 import { Amounts } from './amounts.js';
+import type { Context } from './context.js';
 import { limitsOf } from './limits.js';
-import type { Tallies } from './tallies.js';
+import { FAILING_POLL_MS, missedBy, unseenIn } from './live-lists.js';
 import type { Tally } from './tally.js';
-import { nextUsed, type RecentCharges, type Usage } from './used.js';
+import { nextUsed, type Usage } from './used.js';
 
 /** Admission charges last, just before the write to etcd. An object that is not stored by then has failed. */
 const CHARGE_MS = 5000;
-const FAILING_POLL_MS = 5000;
 /** A quota and the CRD that it limits are often applied together. */
 const UNKNOWN_WARNING_MS = 10_000;
-const LIST_TIMEOUT_MS = 10_000;
-/** Without a usage the apiserver refuses the whole kind. */
-const FIRST_LIST_PATIENCE_MS = 60_000;
-
-type Context = ReconcileContext<{
-  for: typeof ResourceQuotas;
-  state: { readonly kinds: WatchedKinds; readonly tallies: Tallies };
-  memory: RecentCharges;
-}>;
 
 export async function reconcile(quota: ResourceQuota, context: Context): Promise<void> {
   const { memory: charges, api, explain, hasWaited, defer } = context;
@@ -118,50 +99,6 @@ async function count(quota: ResourceQuota, context: Context): Promise<Tally[]> {
     tallies.push(tally);
   }
   return tallies;
-}
-
-/** See `Usage.unseen`. A list that fails costs only its kind. */
-async function unseenIn(
-  tally: Tally,
-  quota: ResourceQuota,
-  context: Context,
-): Promise<Amounts | undefined> {
-  const { api, now, memory, explain, events } = context;
-  const { view } = tally;
-  const { namespace } = quota.metadata;
-  const unseen = new Amounts(memory.amounts);
-  try {
-    await api.scan(view, { namespace, timeoutMs: LIST_TIMEOUT_MS }, (object) => {
-      if (object.metadata.namespace === namespace) unseen.addAll(tally.uncounted(object, now));
-    });
-    explain(`A live list of ${view.id} has shown which of its charges were never used.`);
-    return unseen;
-  } catch (error) {
-    const message = `Its charges for ${view.id} stay, since they cannot be checked: ${loggable(error)}`;
-    explain(message);
-    events.warning(ResourceQuotas, quota, 'UsageUnknown', message);
-    return undefined;
-  }
-}
-
-/** The objects that a live list has and the tally lacks, or `undefined` to try again. In the end the cache must do. */
-async function missedBy(
-  tally: Tally,
-  { metadata: { namespace } }: ResourceQuota,
-  { api, now, explain, hasWaited, requeueAfter }: Context,
-): Promise<KubeObject[] | undefined> {
-  const missed: KubeObject[] = [];
-  try {
-    await api.scan(tally.view, { namespace, timeoutMs: LIST_TIMEOUT_MS }, (object) => {
-      if (object.metadata.namespace === namespace && tally.lacks(object, now)) missed.push(object);
-    });
-  } catch (error) {
-    explain(`Its first usage of ${tally.view.id} cannot be checked: ${loggable(error)}`);
-    if (hasWaited('first usage', FIRST_LIST_PATIENCE_MS)) return missed;
-    requeueAfter(FAILING_POLL_MS);
-    return undefined;
-  }
-  return missed;
 }
 
 function usageOf({ limits: { names }, total, released }: Tally, unseen?: Amounts): Usage {
