@@ -124,3 +124,20 @@ it('shares with the last object of the same owner, until that is deleted', () =>
   sharing.forget(second);
   expect(podOf('x', 'e').spec).not.toBe(first.spec);
 });
+
+it('files by forty indexes, and does not ask again about a version that was filed nowhere', () => {
+  const asked = [];
+  const indexes = Array.from({ length: 40 }, (_, i) => (one) => {
+    if (i === 0) asked.push(one.under);
+    return one.under === i ? ['here'] : [];
+  });
+  const store = new Store(indexes);
+  const filed = () => [...indexes.keys()].filter((i) => store.count(indexes[i], 'here') > 0);
+  for (const under of [32, 0, 29, 30, 1]) {
+    store.set(object('a', { under }));
+    expect(filed()).toEqual([under]);
+  }
+  store.delete({ name: 'a' });
+  expect(filed()).toEqual([]);
+  expect(asked).toEqual([32, 0, 0, 29, 30, 1]);
+});

@@ -1,3 +1,4 @@
+import { Pods } from '../api/built-in.js';
 import { ControllerCache } from '../cache/controller-cache.js';
 import type { Informer } from '../cache/informer.js';
 import { versionedId } from '../cache/informers.js';
@@ -8,6 +9,7 @@ import type { Problem } from '../controller/explanation.js';
 import { HeadStart } from '../controller/head-start.js';
 import { DiscoveryLoop } from '../kinds/discovery-loop.js';
 import { MutatingWebhooks } from '../controller/mutating-webhooks.js';
+import { permits } from '../controller/permissions.js';
 import type { Versions } from '../leader/lease-record.js';
 import type { Leadership } from '../leader/leadership.js';
 import { systemClock } from '../time/clock.js';
@@ -65,13 +67,17 @@ export class Leading {
       this.#duplicateWork = new DuplicateWork(context);
       void this.#duplicateWork.run(sharedReader, signal);
     }
+    const webhooks = new MutatingWebhooks(sharedReader);
+    // After a hand-over the caches are warm, and the first pod would wait for this alone.
+    const makesPods = controllers.some(({ permissions }) => permits(permissions, 'create', Pods));
+    if (makesPods && leadership?.inherited.size) void webhooks.coverCreatesOf(Pods);
     const shared: TermContext = {
       ...context,
       signal,
       clock,
       headStart: new HeadStart(),
       sharedReader,
-      webhooks: new MutatingWebhooks(sharedReader),
+      webhooks,
       discoveryLoop,
       onOwnEvent: this.#duplicateWork?.onOwnEvent,
       prove: (informer) => this.#prove(informer),

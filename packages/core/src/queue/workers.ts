@@ -1,7 +1,7 @@
 import type { Metrics } from '../telemetry/metrics.js';
 import type { Clock } from '../time/clock.js';
 import { onAbort } from '../time/signals.js';
-import { TimeSlice } from '../time/time-slice.js';
+import { firstSlice, nextSlice } from '../time/time-slice.js';
 import { queueMetrics, type QueueMetrics } from './queue-metrics.js';
 import { WorkQueue } from './work-queue.js';
 
@@ -90,12 +90,12 @@ export class Workers {
   }
 
   async #pump(): Promise<void> {
-    const slice = new TimeSlice();
+    let slice = firstSlice();
     while (this.#jobs.size - this.#stalled < this.options.count) {
       const next = this.queue.take();
       if (!next) break;
       this.#begin(next.key, next.waitedMs);
-      if (slice.spent) await slice.next();
+      if (slice.spent) slice = await nextSlice();
     }
     this.#pumping = false;
   }

@@ -1,5 +1,5 @@
 import { expect, it } from '@jest/globals';
-import { forEachSliced } from './time-slice.js';
+import { firstSlice, forEachSliced } from './time-slice.js';
 
 it('lets the event loop turn between any two slices, however many visits run at once', async () => {
   let turn = 0;
@@ -17,4 +17,13 @@ it('lets the event loop turn between any two slices, however many visits run at 
   clearImmediate(next);
   // Each begins at once.
   expect(turns).toEqual([0, 0, 0, 1, 2, 3, 4, 5, 6]);
+});
+
+it('has a long visit make way early, and work that begins meanwhile take its turn', async () => {
+  let visited = 0;
+  const visiting = forEachSliced(Array(2000).keys(), () => visited++);
+  expect(visited).toBeLessThanOrEqual(1000);
+  expect(firstSlice().spent).toBe(true);
+  await visiting;
+  expect(visited).toBe(2000);
 });
