@@ -1,35 +1,42 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, it } from '@jest/globals';
-import { APP } from './bundle-program.js';
+import { afterAll, beforeAll, expect, it } from '@jest/globals';
+import { bundleProgram } from './bundle-program.js';
 
-const DIST = join(APP, 'dist');
-const read = (chunk) => readFileSync(join(DIST, chunk), 'utf8');
-/** esbuild heads each module with its path. */
-const has = (library) => (chunk) =>
-  new RegExp(`^// .*node_modules/${library}/`, 'm').test(read(chunk));
+const outdir = mkdtempSync(join(tmpdir(), 'kcm-bundle-'));
+let outputs, chunks, atStart;
 
-function withStaticImports(entry) {
-  const chunks = new Set([entry]);
-  for (const chunk of chunks) {
-    for (const [, imported] of read(chunk).matchAll(
-      /^(?:import|\} from|import .* from) "\.\/(.*)";$/gm,
-    )) {
-      chunks.add(imported);
-    }
+beforeAll(async () => {
+  ({ outputs } = await bundleProgram(outdir));
+  chunks = Object.keys(outputs);
+  const loaded = new Set(chunks.filter((chunk) => chunk.endsWith('/main.js')));
+  for (const chunk of loaded) {
+    for (const { path } of staticImportsOf(chunk)) if (path in outputs) loaded.add(path);
   }
-  return [...chunks];
-}
+  atStart = [...loaded];
+});
+afterAll(() => rmSync(outdir, { recursive: true }));
+
+const staticImportsOf = (chunk) =>
+  outputs[chunk].imports.filter(({ kind }) => kind === 'import-statement');
+const has = (library) => (chunk) =>
+  Object.entries(outputs[chunk].inputs).some(
+    ([path, { bytesInOutput }]) => bytesInOutput > 0 && path.includes(`node_modules/${library}/`),
+  );
 
 it('leaves out the library for the schemas of custom resources', () => {
-  expect(readdirSync(DIST).filter(has('zod'))).toEqual([]);
+  expect(chunks.filter(has('zod'))).toEqual([]);
 });
 
 it('keeps a library that is imported dynamically out of what loads at start', () => {
-  const atStart = withStaticImports('main.js');
   expect(atStart.some(has('prom-client'))).toBe(true);
-  expect(readdirSync(DIST).filter(has('@peculiar/x509'))).not.toEqual([]);
+  expect(chunks.filter(has('@peculiar/x509'))).not.toEqual([]);
   expect(atStart.filter(has('@peculiar/x509'))).toEqual([]);
-  expect(readdirSync(DIST).filter(has('@marcbachmann/cel-js'))).not.toEqual([]);
+  expect(chunks.filter(has('@marcbachmann/cel-js'))).not.toEqual([]);
   expect(atStart.filter(has('@marcbachmann/cel-js'))).toEqual([]);
+});
+
+it("imports none of Node's modules, which would load all that they export", () => {
+  expect(atStart.flatMap(staticImportsOf).filter(({ external }) => external)).toEqual([]);
 });

@@ -1,7 +1,7 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build, type Plugin } from 'esbuild';
+import { build, type Metafile, type Plugin } from 'esbuild';
 import { licencesOf } from './licences.js';
 
 export const APP = fileURLToPath(new URL('../apps/kube-controller-manager/', import.meta.url));
@@ -19,12 +19,12 @@ const requireNodeModules: Plugin = {
   },
 };
 
-/** Replaces the folder `outdir` with a bundle of the manager and its dependencies. */
+/** Replaces the folder `outdir` with a bundle of the manager and its dependencies, and says what went where. */
 export async function bundleProgram(
   outdir: string,
   plugins: Plugin[] = [],
   entry = 'src/main.ts',
-): Promise<void> {
+): Promise<Metafile> {
   await rm(outdir, { recursive: true, force: true });
   const { metafile } = await build({
     absWorkingDir: APP,
@@ -51,4 +51,5 @@ export async function bundleProgram(
   });
   const bundled = Object.keys(metafile.inputs).map((path) => resolve(APP, path));
   await writeFile(join(outdir, 'LICENSES.txt'), licencesOf(bundled));
+  return metafile;
 }
