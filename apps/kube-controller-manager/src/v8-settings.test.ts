@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { expect, it } from '@jest/globals';
-import { V8_FLAGS } from './v8-settings.js';
+import { afterEach, expect, it, jest } from '@jest/globals';
+import { applyV8Settings, V8_FLAGS } from './v8-settings.js';
 
 it("leaves nothing to set after the image's launch", () => {
   const [firstLine] = readFileSync(new URL('../deploy/launcher', import.meta.url), 'utf8').split(
@@ -9,4 +9,26 @@ it("leaves nothing to set after the image's launch", () => {
   expect(firstLine.split(' ')).toEqual(expect.arrayContaining(V8_FLAGS));
   // Linux before 5.1 reads no more of it.
   expect(firstLine.length).toBeLessThan(128);
+});
+
+afterEach(() => jest.useRealTimers());
+
+it.each([
+  ['no flags', [], ['--heap-growing-percent=40']],
+  ["the image's flags", V8_FLAGS, ['--heap-growing-percent=40']],
+  ["a growth of the operator's", ['--heap-growing-percent=200'], []],
+])('decides how a large heap grows, launched with %s', (_name, launchedWith, expected) => {
+  jest.useFakeTimers();
+  const heap = { used_heap_size: 100 * 2 ** 20 };
+  const set = [];
+  applyV8Settings(launchedWith, {
+    getHeapStatistics: () => heap,
+    setFlagsFromString: (flag) => set.push(flag),
+  });
+  set.length = 0;
+  jest.advanceTimersByTime(60_000);
+  expect(set).toEqual([]);
+  heap.used_heap_size *= 2;
+  jest.advanceTimersByTime(60_000);
+  expect(set).toEqual(expected);
 });

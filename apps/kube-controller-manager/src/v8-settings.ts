@@ -1,4 +1,8 @@
-import { setFlagsFromString } from 'node:v8';
+import { getHeapStatistics, setFlagsFromString } from 'node:v8';
+
+const GROWTH = '--heap-growing-percent=100';
+/** A heap of this size must not double before it is collected. */
+const LARGE_HEAP = { bytes: 192 * 2 ** 20, growth: '--heap-growing-percent=40', checkMs: 5000 };
 
 /** They trade a little peak speed for less CPU in all. The image's launcher gives the same. */
 export const V8_FLAGS = [
@@ -7,7 +11,7 @@ export const V8_FLAGS = [
   // The work is spread over many functions. Deep inlining spends more on compiling than it wins.
   '--max-inlined-bytecode-size-cumulative=200',
   // Left alone, a heap at rest may grow so little that dead network buffers set off full collections.
-  '--heap-growing-percent=100',
+  GROWTH,
 ];
 
 /**
@@ -15,8 +19,17 @@ export const V8_FLAGS = [
  * three each time that it needs them. Call it after the imports: once a flag has changed, Node
  * compiles its own modules afresh instead of using their cached code.
  */
-export function applyV8Settings(): void {
+export function applyV8Settings(
+  launchedWith = process.execArgv,
+  v8 = { getHeapStatistics, setFlagsFromString },
+): void {
   const nameOf = (flag: string): string => flag.replace(/^--(no-)?|=.*/g, '');
-  const given = process.execArgv.map(nameOf);
-  for (const flag of V8_FLAGS) if (!given.includes(nameOf(flag))) setFlagsFromString(flag);
+  const given = (flag: string) => launchedWith.find((one) => nameOf(one) === nameOf(flag));
+  for (const flag of V8_FLAGS) if (!given(flag)) v8.setFlagsFromString(flag);
+  if ((given(GROWTH) ?? GROWTH) !== GROWTH) return;
+  const watching = setInterval(() => {
+    if (v8.getHeapStatistics().used_heap_size < LARGE_HEAP.bytes) return;
+    v8.setFlagsFromString(LARGE_HEAP.growth);
+    clearInterval(watching);
+  }, LARGE_HEAP.checkMs).unref();
 }
