@@ -4,6 +4,9 @@ import type { View } from '../api/resource.js';
 /** The values that an object is filed under. The function is the index's identity, so define it once. */
 export type Index<T> = (object: T) => readonly string[];
 
+/** What an index returns for an object that it leaves out. */
+export const NOWHERE: readonly string[] = [];
+
 /**
  * Hears of a change, after the cache has it. An add has no `previous` and a delete no `current`;
  * a name that returns with a new uid is one of each. Keep it short: note a key and return.

@@ -2,12 +2,10 @@ import type { KubeObject } from '../api/model.js';
 import { restriction } from '../api/restriction.js';
 import { covers, EVERYTHING, project, type Shape } from '../api/shape.js';
 import { deepFreeze, forEachContainer, isRecord } from '../api/values.js';
-import type { Index } from './cache.js';
+import { NOWHERE, type Index } from './cache.js';
 import type { CallbackErrors } from './callback-errors.js';
 import type { ShapedIndex } from './store.js';
 import { withoutVersion } from './subscribers.js';
-
-const NOWHERE: readonly string[] = [];
 
 export interface ProjectorOptions {
   readonly controller: string;

@@ -1,7 +1,7 @@
 import type { KubeObject, ObjectName } from '../api/model.js';
 import type { Shape } from '../api/shape.js';
 import { forEachSliced } from '../time/time-slice.js';
-import type { Index, Lookup } from './cache.js';
+import { NOWHERE, type Index, type Lookup } from './cache.js';
 import type { Difference } from './difference.js';
 
 /** An index that depends on nothing but what it `reads`, so that other changes need not be filed. */
@@ -16,8 +16,6 @@ interface Slot<T> {
 
 /** Most values have one object, and a Set for each would cost more than the object. */
 type Buckets<T> = Map<string, Slot<T> | Set<Slot<T>>>;
-
-const NOWHERE: readonly string[] = [];
 
 /** The first 30 indexes have a bit, since a larger number would take memory of its own. */
 function nextBit(bit: number): number {

@@ -2,10 +2,8 @@ import type { KubeObject } from '../api/model.js';
 import { controllerOf } from '../api/owners.js';
 import { matchesSelector, type Labels } from '../api/selector.js';
 import { shapeOf } from '../api/shape.js';
-import type { Index, Lookup } from '../cache/cache.js';
+import { NOWHERE, type Index, type Lookup } from '../cache/cache.js';
 import type { ShapedIndex } from '../cache/store.js';
-
-const NOWHERE: readonly string[] = [];
 
 /** A selector is filed under this many of its pairs, and the rest are checked on what that finds. */
 const MOST_PAIRS_FILED = 8;
