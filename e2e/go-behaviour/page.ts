@@ -82,10 +82,13 @@ export async function settlesAt(read, expected) {
 export const touch = (resource, at) =>
   cluster.client.patch(resource, at, { metadata: { annotations: { touch: crypto.randomUUID() } } });
 
-/** How many times each reason has been posted in a namespace. */
+/** How many times controllers have posted each reason in a namespace. */
 export async function eventCounts(namespace) {
   const counts = {};
-  for (const { reason, count = 1 } of (await cluster.client.list(Events, { namespace })).items) {
+  // The apiserver's repair loop may warn of any new Service whose address it has yet to see.
+  const fieldSelector = 'reportingComponent!=ipallocator-repair-controller';
+  const { items } = await cluster.client.list(Events, { namespace, fieldSelector });
+  for (const { reason, count = 1 } of items) {
     counts[reason] = (counts[reason] ?? 0) + count;
   }
   return counts;

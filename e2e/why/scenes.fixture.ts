@@ -165,6 +165,25 @@ const scenes = {
     }
   },
 
+  async balanced({ cluster, namespace, apply }) {
+    const balanced = service('web', { app: 'web' });
+    balanced.spec.type = 'LoadBalancer';
+    const [{ metadata }] = await apply(balanced, deployment('web', 1));
+    const warnings = [
+      [{ source: { component: 'service-controller' } }, 'no address is left'],
+      [{ source: { component: 'endpoint-slice-controller' } }, 'a slice was refused'],
+      [{ reportingComponent: 'ipallocator-repair-controller' }, 'not allocated; repairing'],
+    ];
+    for (const [i, [reporter, message]] of warnings.entries()) {
+      await cluster.client.create(Events, {
+        metadata: { namespace, generateName: 'web.' },
+        involvedObject: { kind: 'Service', namespace, name: 'web', uid: metadata.uid },
+        ...{ type: 'Warning', message, lastTimestamp: timestamp(Date.now() + i * 1000) },
+        ...reporter,
+      });
+    }
+  },
+
   async mended({ apply, podsOf }) {
     await apply(workload('StatefulSet', 'db', {}, { behaviour: 'waiting=ImagePullBackOff' }));
     await podsOf('db', 1, hasStarted);

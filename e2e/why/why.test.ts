@@ -163,6 +163,12 @@ it.each([
     /labels app=serach\. The nearest are pod\/search-\S+ and 1 more, with app=search\./,
   ],
   [
+    "a load balancer's failure, among later warnings of others",
+    'svc/web -n balanced',
+    'service/web',
+    /no load balancer has given it an address: no address is left/,
+  ],
+  [
     'the pods and the budget that keep a node from draining',
     'no/node-leaving',
     'node/node-leaving > pod/web-* and 1 more > poddisruptionbudget/web',

@@ -18,6 +18,8 @@ export const UNREAD = Symbol('unread');
 const Reports = Events.select(
   'metadata.creationTimestamp',
   'involvedObject.uid',
+  'source.component',
+  'reportingComponent',
   'type',
   'reason',
   'message',
@@ -30,6 +32,7 @@ const Reports = Events.select(
 /** An event, as much of it as is used here. */
 export interface Report {
   readonly isWarning: boolean;
+  readonly reporter: string;
   readonly reason: string;
   readonly message: string;
   readonly count: number;
@@ -138,10 +141,12 @@ function groupedBy<T, K>(items: readonly T[], keyFor: (item: T) => K): Map<K, T[
   return groups;
 }
 
-/** The two event APIs keep the last time and the count in different fields. */
+/** The two event APIs keep the reporter, the last time and the count in different fields. */
 function reportOf(event: ObjectOf<typeof Reports>): Report {
   const { series, type, reason = '', message = '', lastTimestamp, eventTime, metadata } = event;
   const time = series?.lastObservedTime ?? lastTimestamp ?? eventTime ?? metadata.creationTimestamp;
   const count = series?.count ?? event.count ?? 1;
-  return { isWarning: type === 'Warning', reason, message, count, at: Date.parse(time ?? '') };
+  const reporter = event.source?.component || event.reportingComponent || '';
+  const isWarning = type === 'Warning';
+  return { isWarning, reporter, reason, message, count, at: Date.parse(time ?? '') };
 }

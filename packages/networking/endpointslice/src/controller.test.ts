@@ -24,6 +24,9 @@ afterEach(async () => {
 });
 
 const at = (name) => ({ namespace, name });
+// The apiserver's repair loop may warn of any new Service whose address it has yet to see.
+const ourEvents = () =>
+  client.list(Events, { namespace, fieldSelector: 'source=endpoint-slice-controller' });
 const sliceWrites = (verb = ['create', 'update', 'delete']) => ({
   resource: 'endpointslices',
   namespace,
@@ -88,7 +91,7 @@ it('leaves out only the pod whose address the apiserver refuses, and warns of it
   await run();
   await lists('b');
   await eventually(async () => {
-    const { items } = await client.list(Events, { namespace });
+    const { items } = await ourEvents();
     expect(items.map(({ message }) => message)).toEqual([
       expect.stringMatching(/skipping Pod a .*127\.0\.0\.1 is loopback/),
     ]);
@@ -135,7 +138,7 @@ it('keeps an overfull slice until another holds the rest, and says why it must',
   await eventually(() => undo.hits >= 3);
   expect(await listed()).toEqual(['a', 'b', 'c']);
   await eventually(async () => {
-    expect((await client.list(Events, { namespace })).items).toMatchObject([
+    expect((await ourEvents()).items).toMatchObject([
       { reason: 'FailedToUpdateEndpointSlices', message: expect.stringMatching(/web: quota$/) },
     ]);
   });
@@ -282,7 +285,7 @@ it('counts a conflict as a stale sync without an event, and a refusal as an erro
   await lists('a', 'b');
   expect(await metricLines()).toContain('syncs{result="error"} 1');
   await eventually(async () => {
-    const { items } = await client.list(Events, { namespace });
+    const { items } = await ourEvents();
     expect(items).toMatchObject([{ message: expect.stringMatching(/web: no$/) }]);
   });
 });

@@ -21,6 +21,8 @@ import { ExaminedPods, type ExaminedPod } from './pods.js';
 
 const SERVICE_NAME = 'kubernetes.io/service-name';
 const BALANCER_MS = 300_000;
+/** The endpoint controllers, and the apiserver's repair loops, which may warn of any new Service. */
+const NOT_BALANCERS = /^(endpoint-(slice-)?(mirroring-)?|(ip|port)allocator-repair-)controller$/;
 
 const ExaminedServices = Services.select(
   'metadata.creationTimestamp',
@@ -145,7 +147,9 @@ export function nearestPods<T extends { readonly metadata: { readonly labels?: L
 async function withoutAddress(service: Service, context: Context): Promise<Diagnosis | undefined> {
   const { spec, status, metadata } = service;
   if (spec?.type !== 'LoadBalancer' || status?.loadBalancer?.ingress?.length) return undefined;
-  const failure = (await context.reads.events(service)).find(({ isWarning }) => isWarning);
+  const failure = (await context.reads.events(service)).find(
+    ({ isWarning, reporter }) => isWarning && !NOT_BALANCERS.test(reporter),
+  );
   const isLate = context.sinceMs(metadata.creationTimestamp) > BALANCER_MS;
   return {
     state: failure || isLate ? 'stuck' : 'waiting',
