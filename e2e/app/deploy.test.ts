@@ -113,6 +113,7 @@ it("runs that image as the pod would, with the pod's token alone, and nothing is
   cluster.defer(() => child.kill('SIGKILL'));
   let log = '';
   child.stderr.on('data', (chunk) => (log += chunk));
+  child.on('exit', (status, signal) => (log += `It has ended: ${status ?? signal}`));
 
   for (const { httpGet } of [
     container.startupProbe,
@@ -151,7 +152,7 @@ it("runs that image as the pod would, with the pod's token alone, and nothing is
     const { body } = await fetchFrom(port, path, loginIn(cluster.kubeconfig));
     expect(JSON.parse(body).text).toContain(`  ${controller}-controller decided`);
   }
-  await dismantle(cluster, namespace);
+  await dismantle(cluster, namespace, () => log);
   child.kill();
   expect(await once(child, 'close')).toEqual([0, null]);
   expect(refusals()).toEqual([]);
@@ -160,7 +161,7 @@ it("runs that image as the pod would, with the pod's token alone, and nothing is
 
 it('does the same under the built-in roles, each controller as its own account', async () => {
   const manager = launch(cluster, { controllers: BESIDE_GO, flags: ['--leader-elect'] });
-  await dismantle(cluster, await populate(cluster));
+  await dismantle(cluster, await populate(cluster), manager.output);
   expect(await manager.stop()).toBe(0);
   expect(refusals()).toEqual([]);
   const users = new Set(

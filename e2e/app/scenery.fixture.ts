@@ -111,7 +111,7 @@ export async function populate(cluster) {
 }
 
 /** Rolls, orphans, adopts and deletes what `populate` made, until nothing is left. */
-export async function dismantle(cluster, namespace) {
+export async function dismantle(cluster, namespace, managerOutput) {
   const kubectl = (...args) => cluster.kubectl('-n', namespace, ...args);
   await kubectl('set', 'image', 'deployment/web', 'app=app:2');
   await kubectl('rollout', 'status', 'deployment/web', '--timeout=60s');
@@ -128,5 +128,10 @@ export async function dismantle(cluster, namespace) {
   await eventually(async () =>
     expect((await cluster.client.list(VolumeAttachments)).items).toEqual([]),
   );
-  await kubectl('delete', `namespace/${namespace}`, `pv/${namespace}`, '--timeout=60s');
+  const last = [`namespace/${namespace}`, `pv/${namespace}`];
+  await kubectl('delete', ...last, '--wait=false');
+  await eventually(
+    async () => expect(await kubectl('get', ...last, '--ignore-not-found', '-o=yaml')).toBe(''),
+    { explain: managerOutput },
+  );
 }
