@@ -172,7 +172,7 @@ it('reads many failed pods at once, and keeps its back-off under a new leader', 
   expect(await pods()).toHaveLength(12);
 });
 
-/** Resolves to a function that names each pod which any cache has since handed out. */
+/** Resolves to a function that names each pod which a cache has since handed to the Job controller. */
 async function spyOnCaches() {
   let prototype;
   const probe = defineController({
@@ -183,9 +183,12 @@ async function spyOnCaches() {
   });
   await (await cluster.run([probe])).stop();
   const spies = ['get', 'by', 'list'].map((method) => jest.spyOn(prototype, method));
+  // The simulated nodes read their own cache, and may be behind.
+  const isOurs = (cache) => cache.controller === jobController.name;
   return () =>
     spies
-      .flatMap(({ mock }) => mock.results.flatMap(({ value }) => value ?? []))
+      .flatMap(({ mock }) => mock.results.filter((_, i) => isOurs(mock.contexts[i])))
+      .flatMap(({ value }) => value ?? [])
       .map(({ metadata }) => metadata.name);
 }
 
