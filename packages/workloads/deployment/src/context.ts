@@ -11,7 +11,7 @@ import {
   type StatusTurns,
 } from '@kcm/core';
 import type { Finding } from './conditions.js';
-import type { fingerprint, Template } from './template.js';
+import type { Template } from './template.js';
 
 export const related = { replicaSets: adoptable(ReplicaSets) };
 /** Recreate and `after-termination` need to know only whether a pod has finished. */
@@ -47,6 +47,6 @@ export type Context = ReconcileContext<{
   related: typeof related;
   watches: typeof watches;
   options: typeof options;
-  state: { readonly turns: StatusTurns; readonly fingerprintOf: typeof fingerprint };
+  state: { readonly turns: StatusTurns };
   memory: Memory;
 }>;

@@ -13,7 +13,6 @@ import { hasChosen, hasLeft, POD_REPLACEMENT } from '@kcm/pod-control';
 import { isRecreate } from './bounds.js';
 import { options, related, watches, type Memory } from './context.js';
 import { reconcile } from './reconcile.js';
-import { memoizedFingerprint } from './template.js';
 
 /** Rolls out each Deployment's template through ReplicaSets. */
 export const deploymentController = defineController({
@@ -33,7 +32,7 @@ export const deploymentController = defineController({
   // Nothing announces that a quota or an admission policy has stopped refusing ReplicaSets.
   maxBackoffMs: 15_000,
   memory: (): Memory => ({ pacer: new StatusPacer() }),
-  setup: () => ({ turns: new StatusTurns(), fingerprintOf: memoizedFingerprint() }),
+  setup: () => ({ turns: new StatusTurns() }),
   triggers: ({ caches }) => ({
     pods: {
       when: hasLeft,

@@ -15,7 +15,7 @@ import { familyOf, madeFromMark, replacing, standsFor, type Family } from './fam
 import { progressing } from './progress.js';
 import type { Step } from './rollout.js';
 import { found } from './status.js';
-import { differingFields, type Template } from './template.js';
+import { differingFields, fingerprint, type Template } from './template.js';
 
 const MOST_FIELDS_NAMED = 5;
 
@@ -35,8 +35,8 @@ export class FamilyWriter {
     context: Context,
   ): Promise<FamilyWriter> {
     const writer = new FamilyWriter(deployment, context);
-    const { memory, state } = context;
-    writer.#family = familyOf(deployment, claimed, state.fingerprintOf);
+    const { memory } = context;
+    writer.#family = familyOf(deployment, claimed);
     if (isTerminating(deployment)) return writer;
     const lost = claimed.find(({ metadata }) => metadata.name === memory.unchecked?.name);
     const doubted = lost ?? (writer.family.current ? undefined : freshlyMade(deployment, claimed));
@@ -44,7 +44,7 @@ export class FamilyWriter {
     const sent = (lost ? memory.unchecked : deployment.spec)?.template;
     const checked = await writer.#markIfEdited(doubted, sent);
     const sets = claimed.map((set) => (set === doubted ? checked : set));
-    writer.#family = familyOf(deployment, sets, state.fingerprintOf);
+    writer.#family = familyOf(deployment, sets);
     return writer;
   }
 
@@ -87,7 +87,11 @@ export class FamilyWriter {
 
   async #update(set: ReplicaSet, wanted: ReplicaSet): Promise<void> {
     if (deepEqual(set, wanted)) return;
-    const send = (): Promise<ReplicaSet> => this.context.api.update(ReplicaSets, wanted);
+    const send = async (): Promise<ReplicaSet> => {
+      const stored = await this.context.api.update(ReplicaSets, wanted);
+      // The same object again keeps the fingerprint of its template.
+      return deepEqual(stored.spec, wanted.spec) ? { ...stored, spec: wanted.spec } : stored;
+    };
     const isCurrent = set === this.#family.current;
     const stored = await (isCurrent ? this.#writeCurrent(set.metadata.name, send) : send());
     this.#family = replacing(this.#family, stored);
@@ -107,10 +111,10 @@ export class FamilyWriter {
 
   /** If admission edited the template, the ReplicaSet would pass for an old one and be replaced without end. */
   async #markIfEdited(set: ReplicaSet, sent: Template | undefined): Promise<ReplicaSet> {
-    const { api, events, memory, state } = this.context;
-    const print = state.fingerprintOf(sent);
+    const { api, events, memory } = this.context;
+    const print = fingerprint(sent);
     let checked = set;
-    if (!standsFor(set, print, state.fingerprintOf)) {
+    if (!standsFor(set, print)) {
       const fields = differingFields(sent, set.spec?.template).slice(0, MOST_FIELDS_NAMED);
       const message = `Admission changed ${fields.join(', ')} of replica set ${set.metadata.name}, which is used as it is. Make the same change to the Deployment, or change its pods instead.`;
       events.warning(Deployments, this.deployment, 'ReplicaSetTemplateMutated', message);

@@ -11,20 +11,16 @@ export interface Family {
   readonly old: readonly ReplicaSet[];
 }
 
-export function familyOf(
-  deployment: Deployment,
-  replicaSets: readonly ReplicaSet[],
-  fingerprintOf = fingerprint,
-): Family {
-  const wanted = fingerprintOf(deployment.spec?.template);
+export function familyOf(deployment: Deployment, replicaSets: readonly ReplicaSet[]): Family {
+  const wanted = fingerprint(deployment.spec?.template);
   const sorted = replicaSets.toSorted(byAge);
-  const current = sorted.find((set) => standsFor(set, wanted, fingerprintOf));
+  const current = sorted.find((set) => standsFor(set, wanted));
   return { current, old: sorted.filter((set) => set !== current) };
 }
 
 /** Whether a ReplicaSet has the template with this fingerprint, or was made from it. */
-export function standsFor(set: ReplicaSet, print: string, fingerprintOf = fingerprint): boolean {
-  if (fingerprintOf(set.spec?.template) === print) return true;
+export function standsFor(set: ReplicaSet, print: string): boolean {
+  if (fingerprint(set.spec?.template) === print) return true;
   const mark = own(set.metadata.annotations, MADE_FROM);
   return mark !== undefined && mark === madeFromMark(set, print);
 }

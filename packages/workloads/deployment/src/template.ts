@@ -25,19 +25,15 @@ const SAME_IF_EMPTY = anyOf(
   String.raw`${CONTAINER}\.resources`,
 );
 
+/** No template is ever edited, and the versions of an object share theirs. */
+const fingerprints = new WeakMap<Template, string>();
+
 /** Equal for templates that make the same pods, whatever their hash labels. */
 export function fingerprint(template: Template | undefined): string {
-  return digest(stringifyJson(canonical(template, '') ?? null));
-}
-
-/** A `fingerprint` that works on each template object once. */
-export function memoizedFingerprint(): typeof fingerprint {
-  const known = new WeakMap<Template, string>();
-  return (template = {}) => {
-    const print = known.get(template) ?? fingerprint(template);
-    known.set(template, print);
-    return print;
-  };
+  const known = template && fingerprints.get(template);
+  const print = known ?? digest(stringifyJson(canonical(template, '') ?? null));
+  if (template) fingerprints.set(template, print);
+  return print;
 }
 
 /** The value of the hash label. Nothing is ever matched by it, so it need not be Go's. */
