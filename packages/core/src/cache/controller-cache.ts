@@ -55,7 +55,8 @@ export class ControllerCache<T extends KubeObject> implements Cache<T> {
   }
 
   count(index: Index<T>, value: string): number {
-    return this.informer.store.count(this.#projector.index(index), value);
+    const { store } = this.informer;
+    return store.size === 0 ? 0 : store.count(this.#projector.index(index), value);
   }
 
   onChange(listener: Listener<T>, options?: ListenerOptions): void {

@@ -240,15 +240,13 @@ export class Rest {
         ...(token !== undefined && { authorization: `Bearer ${token}` }),
       }),
     };
-    const path = withQuery(request.path, request.query ?? {});
     const labels = this.#labels(request);
     const startedAt = performance.now();
     let code: string | number = '<error>';
     try {
-      const outgoing = { method, path, headers, body, signal };
+      const outgoing = { method, path: request.path, headers, body, signal };
       const beforeSend = (): void => {
-        const query = lastCheck();
-        if (query) outgoing.path = withQuery(request.path, query);
+        outgoing.path = withQuery(request.path, lastCheck() ?? request.query ?? {});
       };
       const response = await this.transport.send(outgoing, { certificate, beforeSend });
       code = response.status;

@@ -1,6 +1,7 @@
 import { forEachContainer } from '../api/values.js';
 
-const MAYBE_DISTANT = /":"[-\d]\d{4,}-\d\d-\d\dT/;
+/** Without a quantifier, so that V8 can skip through a text. */
+const MAYBE_DISTANT = /[-\d]\d\d\d\d-\d\d-\d\dT/;
 const DISTANT = /^([-\d])\d{4,}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z$/;
 const TIME_FIELD = /(?:Time|Timestamp|At|^timeAdded)$/;
 /** The fields of built-in kinds whose keys and values are the user's own text. */

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { randomInt } from 'node:crypto';
 import { Events } from '../api/built-in.js';
 import type { Model } from '../api/model.js';
 import { Client } from '../client/client.js';
@@ -132,5 +132,8 @@ export class EventOutbox {
 /** Names sort by time, as Go's do. */
 function eventName(subject: string, epochMs: number): string {
   const prefix = subject.slice(0, LONGEST_NAME_PREFIX).replace(/[.-]+$/, '');
-  return `${prefix}.${Math.floor(epochMs).toString(16)}${randomBytes(3).toString('hex').slice(1)}`;
+  const random = randomInt(16 ** 5)
+    .toString(16)
+    .padStart(5, '0');
+  return `${prefix}.${Math.floor(epochMs).toString(16)}${random}`;
 }

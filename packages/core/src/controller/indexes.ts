@@ -105,19 +105,19 @@ export function onSelectorPaths<T>(
   labels: Labels | undefined,
 ): T[] {
   const pairs = pairsOf(labels);
-  const walk = (path: string, from: number): T[] =>
-    cache.count(index, path) === 0
-      ? []
-      : [
-          ...cache.by(index, `${path} .`),
-          ...pairs.slice(from).flatMap((pair, i) => walk(path + pair, from + i + 1)),
-        ];
-  return walk(namespace ?? '', 0);
+  const found: T[] = [];
+  const walk = (path: string, from: number): void => {
+    if (cache.count(index, path) === 0) return;
+    for (const object of cache.by(index, `${path} .`)) found.push(object);
+    for (let i = from; i < pairs.length; i++) walk(path + (pairs[i] as string), i + 1);
+  };
+  walk(namespace ?? '', 0);
+  return found;
 }
 
 /** No label can hold a space or an equals sign. */
 function pairsOf(labels: Labels = {}): string[] {
-  return Object.entries(labels)
-    .map(([key, value]) => ` ${key}=${value}`)
-    .sort();
+  const pairs = [];
+  for (const key of Object.keys(labels)) pairs.push(` ${key}=${labels[key] as string}`);
+  return pairs.sort();
 }
