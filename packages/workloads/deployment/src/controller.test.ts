@@ -238,18 +238,13 @@ it('explains a stuck rollout, and is not woken by its pods', async () => {
   await complete();
   cluster.nodes.hold('ready', { namespace });
   await change({ template: template('next') });
-  await cluster.eventually(
-    Deployments,
-    at,
-    ({ status }) => status.updatedReplicas === 2 && status.replicas === 5,
+  await cluster.eventually(Deployments, at, ({ status }) =>
+    expect(status).toMatchObject({ replicas: 5, updatedReplicas: 2, availableReplicas: 3 }),
   );
-  const { decidedAt, notes } = await eventually(async () => {
-    const before = explanation();
-    await consistently(() => expect(explanation().decidedAt).toBe(before.decidedAt), {
-      forMs: 700,
-    });
-    return before;
-  });
+  // Idle, and not parked: its cache has shown the last status.
+  const { decidedAt, notes } = await eventually(
+    () => explanation().state === 'idle' && explanation(),
+  );
   expect(notes).toEqual([
     expect.stringMatching(
       /0 of 2 are available. maxSurge allows 5 pods in all, and maxUnavailable keeps 3/,

@@ -194,11 +194,8 @@ it('is not woken by a pod update that changes no count', async () => {
   await create(1);
   await run();
   await available(1);
-  const { decidedAt } = await eventually(async () => {
-    const before = explanation();
-    await consistently(() => expect(explanation()).toEqual(before), { forMs: 300 });
-    return before;
-  });
+  // Idle, and not parked: its cache has shown the last status.
+  const { decidedAt } = await eventually(() => explanation().state === 'idle' && explanation());
   const [pod] = await pods();
   const annotations = { note: 'x', 'controller.kubernetes.io/pod-deletion-cost': '1' };
   await cluster.client.patch(Pods, pod.metadata, { metadata: { annotations } });
