@@ -4,10 +4,10 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'nod
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
 import { Leases } from '@kcm/core';
-import { eventually, startCluster } from '@kcm/envtest';
+import { eventually, freePort, startCluster } from '@kcm/envtest';
 import { BESIDE_GO, controllers } from '@kcm/kube-controller-manager';
 import { buildImage, DEPLOY } from './dockerfile.fixture.js';
-import { fetchFrom, freePort, launch, loginIn } from './program.fixture.js';
+import { fetchFrom, launch, loginIn } from './program.fixture.js';
 import { dismantle, populate } from './scenery.fixture.js';
 
 const NAME = 'kube-controller-manager-ts';

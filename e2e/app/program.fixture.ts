@@ -2,10 +2,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { request } from 'node:https';
-import { createServer } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { expect } from '@jest/globals';
-import { eventually } from '@kcm/envtest';
+import { eventually, freePort } from '@kcm/envtest';
 import { parse } from 'yaml';
 import { PROGRAM, startManager } from '../harness/manager-process.js';
 
@@ -33,14 +32,6 @@ export function launch(cluster, options) {
   cluster.defer(() => manager.stop('SIGKILL'));
   const says = (pattern) => eventually(() => expect(manager.output()).toMatch(pattern));
   return { ...manager, says };
-}
-
-export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return port;
 }
 
 /** Starts a manager with its HTTPS server, which asks the cluster about its callers. */

@@ -2,8 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { installProgram } from '@kcm/envtest';
-import { freePort } from './program.fixture.js';
+import { freePort, installProgram } from '@kcm/envtest';
 
 /** Starts a real Prometheus that scrapes a manager, and resolves to a function that answers a query with its series. */
 export async function startPrometheus(cluster, { port, token }) {

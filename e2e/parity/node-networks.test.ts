@@ -1,7 +1,7 @@
 import { expect } from '@jest/globals';
 import { conditionOf, Events, inParallel, IPAddresses, Nodes, ServiceCIDRs } from '@kcm/core';
-import { consistently, eventually } from '@kcm/envtest';
-import { fetchFrom, freePort } from '../app/program.fixture.js';
+import { consistently, eventually, freePort } from '@kcm/envtest';
+import { fetchFrom } from '../app/program.fixture.js';
 import { implementation, parity } from '../harness/parity.js';
 import { hasEvent, isHeld, makeAddress } from './nodes.fixture.js';
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from '@jest/globals';
 import { conditionOf, isReady, isTerminating, Leases, Nodes, Pods } from '@kcm/core';
-import { consistently } from '@kcm/envtest';
-import { fetchFrom, freePort } from '../app/program.fixture.js';
+import { consistently, freePort } from '@kcm/envtest';
+import { fetchFrom } from '../app/program.fixture.js';
 import { parity } from '../harness/parity.js';
 import { hasEvent, hasTaints, makePod, PREFIX, taintsOf, tolerating } from './nodes.fixture.js';
 

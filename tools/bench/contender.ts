@@ -1,11 +1,10 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import type { Cluster } from '@kcm/envtest';
+import { freePort, type Cluster } from '@kcm/envtest';
 import { kubeadmFlags } from './kubeadm.js';
 import { cpuSecondsOf, memoryMiBOf } from './proc.js';
 
@@ -111,12 +110,4 @@ export class Contender {
 /** $KCM_BENCH_NODE is the Node to run it on, with any arguments, such as `node --cpu-prof`. */
 function ourCommand(): string[] {
   return [...(process.env.KCM_BENCH_NODE?.split(' ') ?? [process.execPath]), PROGRAM];
-}
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
 }

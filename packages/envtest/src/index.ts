@@ -6,6 +6,7 @@ export type { ClusterHandle, User } from './cluster-handle.js';
 export type { ApiserverOptions } from './control-plane/apiserver-flags.js';
 export type { AuditedRequest } from './control-plane/audit.js';
 export type { KeyPair } from './control-plane/pki.js';
+export { freePort } from './control-plane/ports.js';
 export { consistently, eventually, type EventuallyOptions } from './eventually.js';
 export type { ManifestSource } from './manifests/read.js';
 export type { RunningOperator, RunOperatorOptions } from './operator.js';

@@ -1,13 +1,12 @@
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { request } from 'node:https';
-import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterAll, describe, expect, it } from '@jest/globals';
 import { createLogger, Manager } from '@kcm/core';
-import { eventually } from '@kcm/envtest';
+import { eventually, freePort } from '@kcm/envtest';
 import { Registry } from 'prom-client';
 import { controllers as all } from '@kcm/controllers';
 import { parseFlags, readSettings } from '../flags/settings.js';
@@ -34,10 +33,7 @@ function file(name, content) {
 }
 
 async function start(...flags) {
-  const taken = createServer().listen(0, '127.0.0.1');
-  await once(taken, 'listening');
-  const { port } = taken.address();
-  await once(taken.close(), 'close');
+  const port = await freePort();
   const line = parseFlags(
     [`--secure-port=${port}`, '--bind-address=127.0.0.1', ...flags],
     controllers,

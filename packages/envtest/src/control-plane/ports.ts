@@ -19,7 +19,8 @@ export async function onFreePort(start: (port: number) => Promise<void>): Promis
   }
 }
 
-async function freePort(): Promise<number> {
+/** A free port of 127.0.0.1, for a program that a test starts. Unlike one from `listen(0)`, the kernel gives it to nobody meanwhile. */
+export async function freePort(): Promise<number> {
   for (let probes = 0; probes < MOST_PROBES; probes++) {
     const port = randomInt(PORTS.from, PORTS.to);
     if (await isFree(port)) return port;
