@@ -123,9 +123,10 @@ export class Triggers implements KindsListener {
   #wakeOwners(previous: KubeObject, current: KubeObject | undefined): void {
     const { graph, owners, deletions } = this.parts;
     const blocked = graph.blockedBy(previous);
-    const stillBlocked = current && blocked.length > 0 ? graph.blockedBy(current) : [];
+    const blockedNow = current && blocked.length > 0 ? graph.blockedBy(current) : [];
+    const stillBlocked = new Set(blockedNow.map(({ object }) => object));
     for (const owner of blocked) {
-      if (stillBlocked.some(({ object }) => object === owner.object)) continue;
+      if (stillBlocked.has(owner.object)) continue;
       const left = graph.countDependents(owner.object.metadata.uid);
       deletions.addAfter(keyOfVertex(owner), Math.floor(left * DELAY_PER_DEPENDENT_MS));
     }
