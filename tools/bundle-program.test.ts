@@ -1,6 +1,6 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { afterAll, beforeAll, expect, it } from '@jest/globals';
 import { bundleProgram } from './bundle-program.js';
 
@@ -39,4 +39,10 @@ it('keeps a library that is imported dynamically out of what loads at start', ()
 
 it("imports none of Node's modules, which would load all that they export", () => {
   expect(atStart.flatMap(staticImportsOf).filter(({ external }) => external)).toEqual([]);
+});
+
+it('writes the spreads that Node 20 is slow at in their cheap form', () => {
+  const code = chunks.map((chunk) => readFileSync(join(outdir, basename(chunk)), 'utf8')).join('');
+  expect(code).toMatch(/\{\.\.\.null,\s*\.\.\.term,/);
+  expect(code).not.toMatch(/\{\s*\.\.\.term,/);
 });

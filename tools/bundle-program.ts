@@ -1,7 +1,8 @@
-import { rm, writeFile } from 'node:fs/promises';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, type Metafile, type Plugin } from 'esbuild';
+import { withCheapSpreads } from './bundle-spreads.js';
 import { licencesOf } from './licences.js';
 
 export const APP = fileURLToPath(new URL('../apps/kube-controller-manager/', import.meta.url));
@@ -26,7 +27,7 @@ export async function bundleProgram(
   entry = 'src/main.ts',
 ): Promise<Metafile> {
   await rm(outdir, { recursive: true, force: true });
-  const { metafile } = await build({
+  const { metafile, outputFiles } = await build({
     absWorkingDir: APP,
     entryPoints: { main: entry },
     outdir,
@@ -48,7 +49,10 @@ export async function bundleProgram(
     lineLimit: 160,
     logLevel: 'warning',
     metafile: true,
+    write: false,
   });
+  await mkdir(outdir, { recursive: true });
+  for (const { path, text } of outputFiles) await writeFile(path, withCheapSpreads(text));
   const bundled = Object.keys(metafile.inputs).map((path) => resolve(APP, path));
   await writeFile(join(outdir, 'LICENSES.txt'), licencesOf(bundled));
   return metafile;
