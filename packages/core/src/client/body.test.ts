@@ -10,14 +10,14 @@ afterEach(() => jest.useRealTimers());
 const line = (n) => `{"type":"ADDED","object":${n}}\n`;
 
 /** A watch that has delivered the event 0, and gathers until it meets the event 1000. */
-async function gathering() {
-  const body = new Readable({ read() {} });
+async function gathering(read = () => undefined) {
+  const body = new Readable({ read });
   const received = [];
   const receive = ({ object }) => received.push(object);
   const gatherMs = () => (received.includes(1000) ? 0 : 50);
   const ended = streamBody(body, jsonCodec(false).watch(), receive, gatherMs);
   const send = async (...texts) => {
-    for (const text of texts) body.push(text);
+    for (const text of texts) body.push(Buffer.from(text));
     await setImmediate();
   };
   await send(line(0));
@@ -46,6 +46,27 @@ describe('a watch that may gather', () => {
     const { received, send } = await gathering();
     await send(...Array.from({ length: 130 }, (_, i) => line(i + 1)));
     expect(received).toEqual([...Array(129).keys()]);
+  });
+
+  it('asks its source for more once for each batch', async () => {
+    const read = jest.fn();
+    const { send } = await gathering(read);
+    read.mockClear();
+    for (const n of [1, 2, 3]) await send(line(n));
+    expect(read).toHaveBeenCalledTimes(0);
+    jest.advanceTimersByTime(50);
+    await send();
+    expect(read).toHaveBeenCalledTimes(1);
+  });
+
+  it('lets no chunk overtake one that the stream still holds', async () => {
+    const { body, received, send } = await gathering();
+    body.pause().push(line(1));
+    await send(line(2));
+    body.resume();
+    await send();
+    jest.advanceTimersByTime(50);
+    expect(received).toEqual([0, 1, 2]);
   });
 
   it.each([

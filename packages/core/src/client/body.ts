@@ -61,6 +61,7 @@ export function streamBody<Item, End>(
       }
     };
     const decode = (): void => {
+      if (gathering) askForMore();
       clearTimeout(gathering);
       gathering = undefined;
       items = itemsIn(chunks.splice(0), decoder);
@@ -98,10 +99,13 @@ export function streamBody<Item, End>(
       });
     };
 
-    if (body.destroyed) fail();
-    body.on('data', (chunk: Buffer) => {
+    const take = (chunk: Buffer): void => {
       if (chunks.push(chunk) >= MOST_CHUNKS_GATHERED || !gathering) decode();
-    });
+    };
+    const askForMore = takeEarly(body, () => gathering !== undefined, take);
+
+    if (body.destroyed) fail();
+    body.on('data', take);
     body.on('end', () => {
       end(() => {
         resolve(decoder.end());
@@ -109,6 +113,22 @@ export function streamBody<Item, End>(
     });
     body.on('error', fail).on('close', fail);
   });
+}
+
+/**
+ * While `isWanted`, gives `take` the chunks that the socket pushes, before the stream has them. A stream
+ * spends a tick on each to ask for the next, which is about a tenth of all that a busy watch costs.
+ * @returns What has the stream ask its source for more. Call it when `isWanted` stops being true.
+ */
+function takeEarly(body: Body, isWanted: () => boolean, take: (chunk: Buffer) => void): () => void {
+  const push = body.push.bind(body);
+  body.push = (chunk: unknown, encoding) => {
+    const isNext = chunk instanceof Buffer && body.readableLength === 0;
+    if (!isNext || !isWanted()) return push(chunk, encoding);
+    take(chunk);
+    return true;
+  };
+  return () => push('');
 }
 
 function* itemsIn<Item>(chunks: Buffer[], decoder: StreamDecoder<Item, unknown>): Generator<Item> {

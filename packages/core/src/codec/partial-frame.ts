@@ -22,7 +22,8 @@ export class PartialFrame {
   finish(last: Buffer = Buffer.alloc(0)): Buffer {
     if (this.#length === 0 && last.length <= MAX_OBJECT_BYTES) return last;
     this.add(last);
-    const frame = Buffer.concat(this.#pieces, this.#length);
+    const [first, second] = this.#pieces;
+    const frame = first && !second ? first : Buffer.concat(this.#pieces, this.#length);
     this.#pieces = [];
     this.#length = 0;
     return frame;

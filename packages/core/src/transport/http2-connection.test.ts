@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { expect, it, jest } from '@jest/globals';
+import { ConfigMaps } from '../api/built-in.js';
 import { readBody } from '../client/body.js';
 import { useCluster } from '../rig.fixture.js';
 import { LightSignal } from '../time/light-signal.js';
@@ -74,4 +75,42 @@ it('moves to a new connection before the stream ids of one are used up', async (
   const sessions = [await get(), await get(), await get(), await get()];
   expect(sessions.map((session) => session === first)).toEqual([true, false, false, false]);
   transport.close();
+});
+
+it('keeps nothing of a request on its stream once that has closed', async () => {
+  const config = await loadKubeconfig({ kubeconfig: rig.cluster.kubeconfig, env: {} });
+  const transport = new Transport(config);
+  const signal = new LightSignal();
+  const { body } = await transport.send({ method: 'GET', path: '/version', headers: {}, signal });
+  await Promise.all([readBody(body), once(body, 'close')]);
+  expect(body.eventNames()).toEqual(['error']);
+  expect(body.listenerCount('error')).toBe(1);
+  transport.close();
+});
+
+it.each([
+  ['keeps up', 0],
+  // Longer than a time slice, so that the stream is paused.
+  ['falls behind', 15],
+])("keeps a gathering watch's window open when its reader %s", async (_, stallMs) => {
+  const { client } = rig.cluster;
+  const namespace = await rig.cluster.namespace();
+  const { resourceVersion } = await client.list(ConfigMaps, { namespace });
+  // Together they fill the stream's window three times.
+  const data = { text: 'x'.repeat(20_000) };
+  const names = Array.from({ length: 160 }, (_, i) => `map-${i}`);
+  const seen = [];
+  const done = new AbortController();
+  const options = { namespace, resourceVersion, signal: done.signal, gatherMs: () => 200 };
+  const watching = client.watch(ConfigMaps, options, ({ object }) => {
+    if (!object) return;
+    if (seen.length % 10 === 5)
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, stallMs);
+    if (seen.push(object.metadata.name) === names.length) done.abort(new Error('all seen'));
+  });
+  const ended = expect(watching).rejects.toThrow('all seen');
+  for (const name of names)
+    await client.create(ConfigMaps, { metadata: { namespace, name }, data });
+  await ended;
+  expect(seen).toEqual(names);
 });

@@ -16,6 +16,8 @@ const LAST_STREAM_ID = 2 ** 30;
 /** A session that turns one stream away like this may do so to all, and still answer pings. */
 const SESSION_FAULTS = [constants.NGHTTP2_REFUSED_STREAM, constants.NGHTTP2_ENHANCE_YOUR_CALM];
 
+const ignore = (): void => undefined;
+
 /**
  * Our code, promise continuations included, often runs inside a callback of Node's HTTP/2 parser.
  * Ending a stream there frees memory that the parser goes on to write, and the process crashes later.
@@ -97,9 +99,11 @@ export class Http2Connection implements Connection {
 
   send({ method, path, headers, body, signal }: HttpRequest): Promise<HttpResponse> {
     return new Promise((resolve, reject) => {
+      // Node 20 copies the options, and for an ordinary object makes new hidden classes each time.
+      const options = { __proto__: null, endStream: body === undefined };
       const stream = this.#session.request(
         { ':method': method, ':path': path, ...headers },
-        { endStream: body === undefined },
+        options,
       );
       if (this.#streams++ === 0) this.#session.ref();
       if ((stream.id ?? 0) > LAST_STREAM_ID) this.retire();
@@ -118,6 +122,8 @@ export class Http2Connection implements Connection {
       });
       stream.once('close', () => {
         unlink();
+        // Node keeps each stream until a full collection, and its listeners would keep the whole request.
+        stream.removeAllListeners().on('error', ignore);
         const hadNoId = codeOf(failure) === 'ERR_HTTP2_OUT_OF_STREAMS';
         if (hadNoId || SESSION_FAULTS.includes(stream.rstCode)) this.retire();
         this.#streamClosed();

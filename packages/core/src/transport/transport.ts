@@ -25,6 +25,8 @@ export interface SendOptions {
  */
 export class Transport {
   readonly server: URL;
+  /** What a server behind a gateway has before every path. */
+  readonly #prefix: string;
   /** Each with the certificate that it presented. */
   readonly #connections = new Map<Connection, ClientCertificate | undefined>();
   readonly #dialer: Dialer;
@@ -41,6 +43,7 @@ export class Transport {
     private readonly pingMs = PING_MS,
   ) {
     this.server = new URL(config.server);
+    this.#prefix = this.server.pathname.replace(/\/$/, '');
     this.#dialer = new Dialer(config);
   }
 
@@ -71,8 +74,7 @@ export class Transport {
         connection = old?.available ? old : this.#available();
       }
       options.beforeSend?.();
-      const path = this.server.pathname.replace(/\/$/, '') + request.path;
-      const response = await connection.send({ ...request, path });
+      const response = await connection.send({ ...request, path: this.#prefix + request.path });
       this.#hasFailed = false;
       this.#answers++;
       if (response.status !== 401) this.#retireOutdatedBy(connection);
