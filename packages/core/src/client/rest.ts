@@ -93,12 +93,14 @@ export class Rest {
   readonly #options: RestOptions;
   readonly #limiter: RateLimiter;
   readonly #metrics: ClientMetrics;
+  readonly #host: string;
 
   constructor(options: RestOptions) {
     this.transport = options.transport;
     this.contentType = options.contentType ?? DEFAULT_CONTENT_TYPE;
     this.fieldValidation = options.fieldValidation ?? 'Ignore';
     this.#options = options;
+    this.#host = options.transport.server.host;
     this.#limiter = new RateLimiter(options.rateLimit ?? { qps: 0, burst: 0 }, systemClock);
     this.#metrics = clientMetrics(options.metrics ?? new Metrics());
   }
@@ -156,7 +158,7 @@ export class Rest {
 
   async #bytesOf({ body }: HttpResponse, request: RestRequest): Promise<Buffer> {
     const bytes = await readBody(body);
-    this.#metrics.responseSize.observe(this.#labels(request), bytes.length);
+    this.#metrics.responseSize.record(this.#labels(request), bytes.length);
     return bytes;
   }
 
@@ -164,7 +166,7 @@ export class Rest {
     if (request.query?.watch) return;
     const startedAt = performance.now();
     await this.#limiter.take(request.signal, request.background);
-    this.#metrics.throttled.observe(this.#labels(request), (performance.now() - startedAt) / 1000);
+    this.#metrics.throttled.record(this.#labels(request), (performance.now() - startedAt) / 1000);
   }
 
   async #try<T>(
@@ -254,13 +256,13 @@ export class Rest {
       return response;
     } finally {
       this.#metrics.requests.inc({ code, host: labels.host, method });
-      this.#metrics.requestSize.observe(labels, size);
-      this.#metrics.duration.observe(labels, (performance.now() - startedAt) / 1000);
+      this.#metrics.requestSize.record(labels, size);
+      this.#metrics.duration.record(labels, (performance.now() - startedAt) / 1000);
     }
   }
 
   #labels({ method = 'GET' }: RestRequest): { host: string; verb: string } {
-    return { host: this.transport.server.host, verb: method };
+    return { host: this.#host, verb: method };
   }
 }
 

@@ -37,8 +37,14 @@ export function queueMetrics(
     metric.inc(0);
     return metric;
   };
-  const histogram = (suffix: string, help: string): { observe(seconds: number): void } =>
-    metrics.histogram({ ...spec(suffix, help), buckets: BUCKETS }).labels(name);
+  const histogram = (suffix: string, help: string): { observe(seconds: number): void } => {
+    const metric = metrics.batchedHistogram({ ...spec(suffix, help), buckets: BUCKETS });
+    return {
+      observe(seconds) {
+        metric.record({ name }, seconds);
+      },
+    };
+  };
   gauge('depth', 'Keys waiting for a worker.', () => gauges.depth());
   gauge('unfinished_work_seconds', 'Time spent so far by the reconciles in progress.', () =>
     gauges.runningMs().reduce((sum, ms) => sum + ms / 1000, 0),
