@@ -1,3 +1,4 @@
+import { executionAsyncResource } from 'node:async_hooks';
 import { Session } from 'node:inspector/promises';
 import { getHeapStatistics } from 'node:v8';
 
@@ -41,8 +42,12 @@ export function collectWhenIdle(): void {
   }, CHECK_MS).unref();
 }
 
+/** If no tick outlives a compaction, V8 forgets their hidden class, and `nextTick` is slow ever after. */
+const keptAlive: { tick?: object } = {};
+
 /** Unlike `gc()`, this compacts the heap and gives its free pages back. */
 async function collect(): Promise<void> {
+  process.nextTick(() => (keptAlive.tick = executionAsyncResource()));
   const session = new Session();
   session.connect();
   await session.post('HeapProfiler.collectGarbage');

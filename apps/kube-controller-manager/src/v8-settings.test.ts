@@ -14,6 +14,18 @@ it("leaves nothing to set after the image's launch", () => {
 afterEach(() => jest.useRealTimers());
 
 it.each([
+  ['22.24.0', V8_FLAGS, []],
+  ['20.20.2', V8_FLAGS, ['--no-allocation-site-pretenuring']],
+  ['20.20.2', [...V8_FLAGS, '--allocation-site-pretenuring'], []],
+  ['24.1.0', [], V8_FLAGS],
+])('sets on Node %s what it was not launched with', (version, launchedWith, expected) => {
+  jest.useFakeTimers();
+  const set = [];
+  applyV8Settings(launchedWith, { setFlagsFromString: (flag) => set.push(flag) }, version);
+  expect(set).toEqual(expected);
+});
+
+it.each([
   ['no flags', [], ['--heap-growing-percent=40']],
   ["the image's flags", V8_FLAGS, ['--heap-growing-percent=40']],
   ["a growth of the operator's", ['--heap-growing-percent=200'], []],
