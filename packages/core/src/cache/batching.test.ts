@@ -81,3 +81,16 @@ it.each([
   batching.note(true, 1300);
   expect(batching.gatherMs(true)).toBe(0);
 });
+
+it.each([
+  [99, 0],
+  [100, 50],
+  [499, 50],
+  [500, 100],
+])('after %i slow events that wake no listener, waits %i ms unless awaited', (events, gatherMs) => {
+  const batching = new Batching();
+  for (let i = 0; i < events; i++) batching.note(false, i * 1000);
+  expect([batching.gatherMs(false), batching.gatherMs(true)]).toEqual([gatherMs, 0]);
+  batching.note(true, events * 1000);
+  expect(batching.gatherMs(false)).toBe(0);
+});

@@ -1,5 +1,7 @@
 /** After this many events in a row that wake no listener, as nodes' Leases give, the next can wait long. */
 const DULL = { events: 100, gatherMs: 50 };
+/** After this many, the next is less likely still to matter. */
+const VERY_DULL = { events: 500, gatherMs: 100 };
 /** With this many events in so short a time, as in a large rollout, the next can wait a moment. */
 const BUSY = { events: 5, withinMs: 100, gatherMs: 40 };
 
@@ -24,7 +26,8 @@ export class Batching {
 
   /** @param isAwaited Whether someone waits for the cache to show a write. */
   gatherMs(isAwaited: boolean): number {
-    if (this.#unheard >= DULL.events && !isAwaited) return DULL.gatherMs;
+    const dull = this.#unheard >= VERY_DULL.events ? VERY_DULL : DULL;
+    if (this.#unheard >= dull.events && !isAwaited) return dull.gatherMs;
     return this.#window.wasBusy ? BUSY.gatherMs : 0;
   }
 }
