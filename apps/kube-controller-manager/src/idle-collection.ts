@@ -1,6 +1,6 @@
 import { executionAsyncResource } from 'node:async_hooks';
 import { Session } from 'node:inspector/promises';
-import { getHeapStatistics } from 'node:v8';
+import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 
 const CHECK_MS = 5000;
 const IDLE_UTILIZATION = 0.02;
@@ -47,6 +47,8 @@ const keptAlive: { tick?: object } = {};
 
 /** Unlike `gc()`, this compacts the heap and gives its free pages back. */
 async function collect(): Promise<void> {
+  // It would also drop the code that has not run lately, which the next change needs.
+  setFlagsFromString('--no-flush-bytecode');
   process.nextTick(() => (keptAlive.tick = executionAsyncResource()));
   const session = new Session();
   session.connect();
