@@ -1,5 +1,4 @@
-import type { Counter } from 'prom-client';
-import type { BatchedHistogram } from '../telemetry/batched-histogram.js';
+import type { Counter, Histogram } from 'prom-client';
 import type { Metrics } from '../telemetry/metrics.js';
 
 const SECONDS = [0.005, 0.025, 0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60];
@@ -8,19 +7,15 @@ const BYTES = [64, 256, 512, 1024, 4096, 16384, 65536, 262144, 1048576, 4194304,
 export interface ClientMetrics {
   readonly requests: Counter<'code' | 'host' | 'method'>;
   readonly retries: Counter<'code' | 'host' | 'verb'>;
-  readonly duration: BatchedHistogram<'host' | 'verb'>;
-  readonly throttled: BatchedHistogram<'host' | 'verb'>;
-  readonly requestSize: BatchedHistogram<'host' | 'verb'>;
-  readonly responseSize: BatchedHistogram<'host' | 'verb'>;
+  readonly duration: Histogram<'host' | 'verb'>;
+  readonly throttled: Histogram<'host' | 'verb'>;
+  readonly requestSize: Histogram<'host' | 'verb'>;
+  readonly responseSize: Histogram<'host' | 'verb'>;
 }
 
 /** client-go's REST client metrics, under its names and labels. */
 export function clientMetrics(metrics: Metrics): ClientMetrics {
-  const histogram = (
-    name: string,
-    help: string,
-    buckets: number[],
-  ): BatchedHistogram<'host' | 'verb'> =>
+  const histogram = (name: string, help: string, buckets: number[]): Histogram<'host' | 'verb'> =>
     metrics.batchedHistogram({
       name: `rest_client_${name}`,
       help,

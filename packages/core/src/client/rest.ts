@@ -158,7 +158,7 @@ export class Rest {
 
   async #bytesOf({ body }: HttpResponse, request: RestRequest): Promise<Buffer> {
     const bytes = await readBody(body);
-    this.#metrics.responseSize.record(this.#labels(request), bytes.length);
+    this.#metrics.responseSize.observe(this.#labels(request), bytes.length);
     return bytes;
   }
 
@@ -166,7 +166,7 @@ export class Rest {
     if (request.query?.watch) return;
     const startedAt = performance.now();
     await this.#limiter.take(request.signal, request.background);
-    this.#metrics.throttled.record(this.#labels(request), (performance.now() - startedAt) / 1000);
+    this.#metrics.throttled.observe(this.#labels(request), (performance.now() - startedAt) / 1000);
   }
 
   async #try<T>(
@@ -256,8 +256,8 @@ export class Rest {
       return response;
     } finally {
       this.#metrics.requests.inc({ code, host: labels.host, method });
-      this.#metrics.requestSize.record(labels, size);
-      this.#metrics.duration.record(labels, (performance.now() - startedAt) / 1000);
+      this.#metrics.requestSize.observe(labels, size);
+      this.#metrics.duration.observe(labels, (performance.now() - startedAt) / 1000);
     }
   }
 

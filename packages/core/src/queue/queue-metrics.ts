@@ -41,7 +41,7 @@ export function queueMetrics(
     const metric = metrics.batchedHistogram({ ...spec(suffix, help), buckets: BUCKETS });
     return {
       observe(seconds) {
-        metric.record({ name }, seconds);
+        metric.observe({ name }, seconds);
       },
     };
   };

@@ -1,7 +1,7 @@
-import { expect, it } from '@jest/globals';
+import { expect, it, jest } from '@jest/globals';
 import fc from 'fast-check';
 import { Histogram, Registry } from 'prom-client';
-import { BatchedHistogram } from './batched-histogram.js';
+import { batchedHistogram } from './batched-histogram.js';
 
 const spec = { name: 'wait_seconds', help: 'Waits.', labelNames: ['verb'], buckets: [0.1, 1] };
 const sample = fc.tuple(fc.constantFrom('GET', 'PUT'), fc.double({ min: 0, max: 2, noNaN: true }));
@@ -10,11 +10,11 @@ it('shows at every scrape what a plain histogram does', async () => {
   const betweenScrapes = fc.array(sample, { maxLength: 450, size: 'max' });
   const property = fc.asyncProperty(fc.array(betweenScrapes, { maxLength: 3 }), async (rounds) => {
     const [ours, theirs] = [new Registry(), new Registry()];
-    const batched = new BatchedHistogram({ ...spec, registers: [ours] });
+    const batched = batchedHistogram({ ...spec, registers: [ours] });
     const plain = new Histogram({ ...spec, registers: [theirs] });
     for (const samples of rounds) {
       for (const [verb, value] of samples) {
-        batched.record({ verb }, value);
+        batched.observe({ verb }, value);
         plain.observe({ verb }, value);
       }
       expect(await ours.metrics()).toBe(await theirs.metrics());
@@ -24,9 +24,9 @@ it('shows at every scrape what a plain histogram does', async () => {
 });
 
 it('does not pile up values that nobody scrapes', () => {
-  const histogram = new BatchedHistogram({ ...spec, registers: [] });
-  const filed = [];
-  histogram.observe = (_labels, value) => filed.push(value);
-  for (let i = 0; i < 1050; i++) histogram.record({ verb: 'GET' }, i);
-  expect(filed).toEqual([...Array(1000).keys()]);
+  const filed = jest.spyOn(Histogram.prototype, 'observeWithoutExemplar');
+  const histogram = batchedHistogram({ ...spec, registers: [] });
+  for (let i = 0; i < 1050; i++) histogram.observe({ verb: 'GET' }, i);
+  expect(filed.mock.calls.map(([, value]) => value)).toEqual([...Array(1000).keys()]);
+  filed.mockRestore();
 });

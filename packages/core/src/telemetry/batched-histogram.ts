@@ -1,28 +1,22 @@
-import { Histogram, type HistogramConfiguration, type LabelValues } from 'prom-client';
+import { Histogram, type HistogramConfiguration } from 'prom-client';
 
 const BATCH = 200;
 
 /**
- * A histogram for what every request or reconcile measures. It files its values in batches and at each
- * scrape, which costs less than to file each between other work.
+ * A histogram for what every request or reconcile measures. What `observe` is given is filed in
+ * batches and at each scrape, which costs less than to file each value between other work.
  */
-export class BatchedHistogram<L extends string> extends Histogram<L> {
-  readonly #unfiled: { labels: LabelValues<L>; value: number }[] = [];
-
-  constructor(configuration: HistogramConfiguration<L>) {
-    super({
-      ...configuration,
-      collect: () => {
-        this.#file();
-      },
-    });
-  }
-
-  record(labels: LabelValues<L>, value: number): void {
-    if (this.#unfiled.push({ labels, value }) >= BATCH) this.#file();
-  }
-
-  #file(): void {
-    for (const { labels, value } of this.#unfiled.splice(0)) this.observe(labels, value);
-  }
+export function batchedHistogram<L extends string>(
+  configuration: HistogramConfiguration<L>,
+): Histogram<L> {
+  const unfiled: unknown[][] = [];
+  const collect = (): void => {
+    for (const observation of unfiled.splice(0)) file(...observation);
+  };
+  const histogram = new Histogram({ ...configuration, collect });
+  const file = histogram.observe.bind(histogram) as (...observation: unknown[]) => void;
+  histogram.observe = (...observation: unknown[]) => {
+    if (unfiled.push(observation) >= BATCH) collect();
+  };
+  return histogram;
 }

@@ -1,6 +1,6 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import { onAbort } from '../time/signals.js';
-import { BatchedHistogram } from './batched-histogram.js';
+import { batchedHistogram } from './batched-histogram.js';
 
 /** A Prometheus metric with the labels `L`. */
 export interface MetricSpec<L extends string> {
@@ -33,10 +33,8 @@ export class Metrics {
   }
 
   /** @internal */
-  batchedHistogram<L extends string>(
-    spec: MetricSpec<L> & { buckets: number[] },
-  ): BatchedHistogram<L> {
-    return this.#once(spec, (registers) => new BatchedHistogram({ ...spec, registers }));
+  batchedHistogram<L extends string>(spec: MetricSpec<L> & { buckets: number[] }): Histogram<L> {
+    return this.#once(spec, (registers) => batchedHistogram({ ...spec, registers }));
   }
 
   /** A gauge that `sample` fills at each scrape until `signal` aborts. It costs nothing in between. */
